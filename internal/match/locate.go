@@ -1,0 +1,233 @@
+package match
+
+import (
+	"regexp"
+	"slices"
+	"sort"
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+)
+
+// maxGap is the most code, not counting spaces, that one elision or mask stands for.
+const maxGap = 8000
+
+var (
+	// A gutter is a line number as tools print it: "12|", "12:", "+ 12 ", "a.go:12:".
+	gutter = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^[\s>]*([+-]?)\s*(?:[\w./-]+:|L)?\d+(?:\s*[|:│→]|\s|$)`)
+	})
+	elidedLine = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^\s*(?:(?://|#|--|/\*|<!--|[\[(])\s*(?:\.\.\.|…).*|(?:\.\.\.|…)(?:\s.*(?:\.\.\.|…))?\s*|@@.*@@.*)$`)
+	})
+	elidedText = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\[masked:[^\]]*\]|/\*\s*(?:\.\.\.|…)\s*\*/|\.\.\.|…`)
+	})
+)
+
+// Locate finds a quote in a file and returns the lines, counted from 1, of the
+// occurrence nearest the cited line (0 = none cited). Spacing and line breaks
+// are ignored, as are a code fence, line-number gutters and diff marks around
+// the quote; an ellipsis or a mask in it stands for any code. Everything else
+// must be there, in order, so an invented quote is not found.
+func Locate(lines []string, quote string, near int) (start, end int, ok bool) {
+	if strings.TrimSpace(quote) == "" {
+		return 0, 0, false
+	}
+	file := squeezeFile(lines)
+	readings := readings(quote)
+	for _, pieces := range []func([]string) []string{literal, elided} {
+		for _, reading := range readings {
+			if start, end, ok = file.nearest(pieces(reading), near); ok {
+				return start, end, true
+			}
+		}
+	}
+	return 0, 0, false
+}
+
+// readings lists what a quote may mean, the most literal first.
+func readings(quote string) [][]string {
+	lines := strings.Split(strings.Trim(quote, "\r\n"), "\n")
+	all := [][]string{lines}
+	add := func(reading []string) {
+		if !slices.ContainsFunc(all, func(r []string) bool { return slices.Equal(r, reading) }) {
+			all = append(all, reading)
+		}
+	}
+	lines = unfenced(lines)
+	// A diff's gutter has up to two numbers.
+	for range 3 {
+		add(lines)
+		add(oneSide(lines, "+", "-"))
+		add(oneSide(lines, "-", "+"))
+		lines = slices.Clone(lines)
+		for i, line := range lines {
+			lines[i] = gutter().ReplaceAllString(line, "$1")
+		}
+	}
+	return all
+}
+
+func unfenced(lines []string) []string {
+	if len(lines) == 1 {
+		return []string{strings.Trim(lines[0], "` \t")}
+	}
+	return slices.DeleteFunc(slices.Clone(lines), func(line string) bool {
+		return strings.HasPrefix(strings.TrimSpace(line), "```")
+	})
+}
+
+// oneSide reads lines as a diff and returns one of its sides. It returns nothing
+// if that side has no changed line: context alone would place a quote of deleted
+// code in the head.
+func oneSide(lines []string, keep, drop string) []string {
+	var side []string
+	changed := false
+	for _, line := range lines {
+		line = strings.TrimSpace(line)
+		if text, marked := strings.CutPrefix(line, keep); marked {
+			side, changed = append(side, text), true
+		} else if !strings.HasPrefix(line, drop) {
+			side = append(side, line)
+		}
+	}
+	if !changed {
+		return nil
+	}
+	return side
+}
+
+func literal(lines []string) []string { return squeezeAll([]string{strings.Join(lines, "")}) }
+
+// elided splits a quote at its ellipses and masks.
+func elided(lines []string) []string {
+	var text strings.Builder
+	for _, line := range lines {
+		if elidedLine().MatchString(line) {
+			line = "…"
+		}
+		text.WriteString(line + "\n")
+	}
+	if !strings.ContainsFunc(elidedText().ReplaceAllString(text.String(), ""), isWordRune) {
+		return nil
+	}
+	return squeezeAll(elidedText().Split(text.String(), -1))
+}
+
+func squeezeAll(texts []string) []string {
+	var pieces []string
+	for _, text := range texts {
+		if piece := squeeze(text); piece != "" {
+			pieces = append(pieces, piece)
+		}
+	}
+	return pieces
+}
+
+// squeeze drops spacing. Bytes that are not UTF-8 become U+FFFD, as they do on
+// their way to a model.
+func squeeze(text string) string {
+	return strings.Map(func(r rune) rune {
+		if isSpacing(r) {
+			return -1
+		}
+		return r
+	}, text)
+}
+
+func isSpacing(r rune) bool  { return unicode.IsSpace(r) || r == '\ufeff' }
+func isWordRune(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+// squeezed is a file without its spacing.
+type squeezed struct {
+	text string
+	// ends holds the offset at which each line ends.
+	ends []int
+	// inWord marks the offsets that would cut an ASCII word in two.
+	inWord []bool
+}
+
+func squeezeFile(lines []string) squeezed {
+	var text []byte
+	file := squeezed{ends: make([]int, len(lines))}
+	for i, line := range lines {
+		afterWord := false
+		for _, r := range line {
+			word := r < utf8.RuneSelf && isWordRune(r)
+			if !isSpacing(r) {
+				text = utf8.AppendRune(text, r)
+				for len(file.inWord) < len(text) {
+					file.inWord = append(file.inWord, word && afterWord)
+				}
+			}
+			afterWord = word
+		}
+		file.ends[i] = len(text)
+	}
+	file.text, file.inWord = string(text), append(file.inWord, false)
+	return file
+}
+
+func (f squeezed) lineAt(offset int) int { return sort.SearchInts(f.ends, offset+1) + 1 }
+
+func (f squeezed) isLineBreak(offset int) bool {
+	_, found := slices.BinarySearch(f.ends, offset)
+	return found || offset == 0
+}
+
+// nearest finds the pieces in order. Among equally near occurrences, whole
+// lines come first, then the shortest. One that cuts a word counts only if
+// the quote is long enough not to be an accident.
+func (f squeezed) nearest(pieces []string, near int) (start, end int, ok bool) {
+	if len(pieces) == 0 {
+		return 0, 0, false
+	}
+	const distinctive = 24
+	mayCut := len(strings.Join(pieces, "")) >= distinctive
+	var best []int
+	for from := 0; ; from++ {
+		i := strings.Index(f.text[from:], pieces[0])
+		if i < 0 {
+			return start, end, best != nil
+		}
+		from += i
+		to, found := f.follow(from+len(pieces[0]), pieces[1:])
+		if !found {
+			continue
+		}
+		cuts := f.inWord[from] || f.inWord[to]
+		if cuts && !mayCut {
+			continue
+		}
+		first, last := f.lineAt(from), f.lineAt(to-1)
+		distance := 0
+		if near > 0 {
+			distance = max(first-near, near-last, 0)
+		}
+		rank := []int{count(cuts), distance, count(!f.isLineBreak(from) || !f.isLineBreak(to)), last - first}
+		if best == nil || slices.Compare(rank, best) < 0 {
+			best, start, end = rank, first, last
+		}
+	}
+}
+
+// follow returns the offset at which the last of the pieces ends.
+func (f squeezed) follow(from int, pieces []string) (to int, ok bool) {
+	for _, piece := range pieces {
+		i := strings.Index(f.text[from:min(len(f.text), from+maxGap+len(piece))], piece)
+		if i < 0 {
+			return 0, false
+		}
+		from += i + len(piece)
+	}
+	return from, true
+}
+
+func count(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
