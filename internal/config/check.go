@@ -1,0 +1,61 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/tribunal-review/tribunal/internal/review"
+)
+
+// check finds the faults that lie between keys, or that a value's type does not show.
+func (s *Settings) check() error {
+	if strings.HasPrefix(s.Base, "-") {
+		return s.Fault("base", fmt.Errorf("%q is not the name of a branch or commit", s.Base))
+	}
+	globs := map[string][]string{"paths": s.Paths, "generated": s.Generated, "include": s.Include}
+	profiles := map[string][]string{"profile": {s.Profile}, "judge_profile": {s.JudgeProfile}}
+	for _, name := range slices.Sorted(maps.Keys(s.Commands)) {
+		command := s.Commands[name]
+		if err := checkName(name); err != nil {
+			return s.Fault("commands", err)
+		}
+		if command.Run == "" {
+			return s.Fault("commands", fmt.Errorf("%s has no run", name))
+		}
+		globs["commands"] = append(globs["commands"], command.Export...)
+		profiles["commands"] = append(profiles["commands"], command.Profile)
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.ModelOverrides)) {
+		profiles["model_overrides"] = append(profiles["model_overrides"], s.ModelOverrides[name].Profile)
+	}
+	for _, k := range Keys() {
+		for _, glob := range globs[k.Name] {
+			if !doublestar.ValidatePattern(glob) {
+				return s.Fault(k.Name, fmt.Errorf("%q is not a valid glob", glob))
+			}
+		}
+		for _, name := range profiles[k.Name] {
+			if _, ok := s.Profiles[name]; name != "" && !ok {
+				return s.Fault(k.Name, fmt.Errorf("there is no profile %q; declare it under profiles in your own config", name))
+			}
+		}
+	}
+	return nil
+}
+
+// checkName keeps a command's name fit for a panel's list and for a folder in the bundle.
+func checkName(name string) error {
+	const permitted = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
+	switch {
+	case name == "" || strings.Trim(name, permitted) != "" || name[0] == '.' || len(name) > 64:
+		return errors.New("a command's name is up to 64 letters, digits, dots, dashes and underscores, as in NAME=CMD")
+	case slices.Contains([]string{review.Builtin, review.Outside, review.Person}, name):
+		return fmt.Errorf("the name %q is reserved; choose another", name)
+	}
+	return nil
+}
