@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"math"
 	"os"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -194,50 +193,6 @@ func (s *Settings) addCommands() error {
 		return s.Fault("judge_command", errors.New("a judge is named too; choose one of them"))
 	}
 	return nil
-}
-
-// UserDir is the user's config folder, or "" where there is no home.
-func UserDir(getenv func(string) string) string {
-	return xdgDir(getenv, "XDG_CONFIG_HOME", ".config")
-}
-
-// UserFile is the user's config file, or "" where there is no home.
-func UserFile(getenv func(string) string) string {
-	if dir := UserDir(getenv); dir != "" {
-		return filepath.Join(dir, "config.yaml")
-	}
-	return ""
-}
-
-// StateDir is the folder of the store, or "" where there is no home.
-func StateDir(getenv func(string) string) string {
-	if dir := getenv("TRIBUNAL_STATE"); dir != "" {
-		return dir
-	}
-	return xdgDir(getenv, "XDG_STATE_HOME", ".local/state")
-}
-
-func xdgDir(getenv func(string) string, variable, underHome string) string {
-	// The XDG specification has relative values ignored.
-	if dir := getenv(variable); filepath.IsAbs(dir) {
-		return filepath.Join(dir, "tribunal")
-	}
-	if home := getenv("HOME"); home != "" {
-		return filepath.Join(home, underHome, "tribunal")
-	}
-	return ""
-}
-
-// Getenv looks variables up in a list of NAME=VALUE, where the last entry wins.
-func Getenv(environ []string) func(string) string {
-	return func(name string) string {
-		for _, entry := range slices.Backward(environ) {
-			if len(entry) > len(name) && entry[len(name)] == '=' && strings.HasPrefix(entry, name) {
-				return entry[len(name)+1:]
-			}
-		}
-		return ""
-	}
 }
 
 func readText(root fs.FS, name string) ([]byte, error) {
