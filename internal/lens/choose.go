@@ -1,0 +1,104 @@
+package lens
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/tribunal-review/tribunal/internal/review"
+)
+
+// Matches reports whether a lens applies to any of the paths. Letter case is
+// ignored, and a glob that starts with "!" takes paths away from the others.
+func Matches(l review.Lens, paths []string) bool {
+	if len(l.Paths) == 0 {
+		return true
+	}
+	var wanted, unwanted []string
+	for _, glob := range l.Paths {
+		if rest, negated := strings.CutPrefix(glob, "!"); negated {
+			unwanted = append(unwanted, strings.ToLower(rest))
+		} else {
+			wanted = append(wanted, strings.ToLower(glob))
+		}
+	}
+	return slices.ContainsFunc(paths, func(name string) bool {
+		name = strings.ToLower(name)
+		matches := func(glob string) bool { return matchGlob(glob, name) }
+		return (wanted == nil || slices.ContainsFunc(wanted, matches)) && !slices.ContainsFunc(unwanted, matches)
+	})
+}
+
+// matchGlob reads a glob as .gitignore does: with no slash it matches a name at
+// any depth, and a folder that matches brings all that it holds.
+func matchGlob(glob, name string) bool {
+	glob = strings.TrimSuffix(glob, "/")
+	anywhere := !strings.Contains(glob, "/")
+	glob = strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/")
+	for ; name != "." && name != "/"; name = path.Dir(name) {
+		if anywhere && doublestar.MatchUnvalidated(glob, path.Base(name)) || !anywhere && doublestar.MatchUnvalidated(glob, name) {
+			return true
+		}
+	}
+	return false
+}
+
+// Choose turns the names given to --lens into ids, in the order of lenses. A
+// name is an id, a family, or the last part of exactly one id.
+func Choose(lenses []review.Lens, names []string) ([]string, error) {
+	chosen := map[string]bool{}
+	for _, name := range names {
+		want := strings.Trim(strings.ToLower(strings.TrimSpace(name)), "/")
+		ids := idsOf(lenses, func(id string) bool { return id == want || within(id, want) })
+		if len(ids) == 0 {
+			if ids = idsOf(lenses, func(id string) bool { return path.Base(id) == want }); len(ids) > 1 {
+				return nil, fmt.Errorf("the lens %q could be %s: give its whole id", name, strings.Join(ids, " or "))
+			}
+		}
+		if len(ids) == 0 {
+			return nil, fmt.Errorf("unknown lens %q: `tribunal lenses` lists them", name)
+		}
+		for _, id := range ids {
+			chosen[id] = true
+		}
+	}
+	return idsOf(lenses, func(id string) bool { return chosen[id] }), nil
+}
+
+func idsOf(lenses []review.Lens, keep func(id string) bool) []string {
+	var ids []string
+	for _, l := range lenses {
+		if keep(l.ID) {
+			ids = append(ids, l.ID)
+		}
+	}
+	return ids
+}
+
+// Family is a folder of lenses. It is never assigned.
+type Family struct {
+	ID string `json:"id"`
+	// Members are the ids of the lenses and families directly in it.
+	Members []string `json:"members"`
+}
+
+// Families returns the families that the lenses belong to, by id.
+func Families(lenses []review.Lens) []Family {
+	members := map[string][]string{}
+	for _, l := range lenses {
+		for id := l.ID; path.Dir(id) != "."; id = path.Dir(id) {
+			if family := path.Dir(id); !slices.Contains(members[family], id) {
+				members[family] = append(members[family], id)
+			}
+		}
+	}
+	families := []Family{}
+	for _, id := range slices.Sorted(maps.Keys(members)) {
+		families = append(families, Family{id, members[id]})
+	}
+	return families
+}

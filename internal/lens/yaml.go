@@ -1,0 +1,134 @@
+package lens
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/parser"
+)
+
+// maxBrackets bounds nesting, which costs the parser far more than length does.
+const maxBrackets = 5000
+
+// value is a YAML or JSON value that knows where it was written. The zero value is null.
+type value struct {
+	node ast.Node
+	file string
+}
+
+// field is one key of a mapping, in lower case.
+type field struct {
+	key, where string
+	value      value
+}
+
+func parseYAML(text, file string) (value, error) {
+	if strings.Count(text, "[")+strings.Count(text, "{") > maxBrackets {
+		return value{}, fmt.Errorf("%s has more than the limit of %d brackets", file, maxBrackets)
+	}
+	parsed, err := parser.ParseBytes([]byte(text+"\n"), 0)
+	if e, ok := errors.AsType[yaml.Error](err); ok && e.GetToken() != nil {
+		return value{}, fmt.Errorf("%s:%d: %s", file, e.GetToken().Position.Line, e.GetMessage())
+	} else if err != nil {
+		return value{}, fmt.Errorf("%s: %w", file, err)
+	}
+	root := value{file: file}
+	for _, doc := range parsed.Docs {
+		if doc.Body == nil || doc.Body.Type() == ast.DirectiveType {
+			continue
+		}
+		if root.node != nil {
+			return value{}, fmt.Errorf("%s: a second YAML document starts: keep to one", value{doc.Body, file}.where())
+		}
+		root.node = doc.Body
+	}
+	return root, nil
+}
+
+func (v value) null() bool { return v.node == nil || v.node.Type() == ast.NullType }
+
+func (v value) where() string {
+	return fmt.Sprintf("%s:%d", v.file, v.node.GetToken().Position.Line)
+}
+
+func (v value) fields() ([]field, error) {
+	if v.null() {
+		return nil, nil
+	}
+	mapping, ok := v.node.(*ast.MappingNode)
+	if !ok {
+		return nil, fmt.Errorf("%s: expected settings in the form key: value", v.where())
+	}
+	var fields []field
+	for _, pair := range mapping.Values {
+		f := field{strings.ToLower(pair.Key.GetToken().Value), value{pair.Key, v.file}.where(), value{pair.Value, v.file}}
+		if slices.ContainsFunc(fields, func(earlier field) bool { return earlier.key == f.key }) {
+			return nil, fmt.Errorf("%s: %s is set twice", f.where, f.key)
+		}
+		fields = append(fields, f)
+	}
+	return fields, nil
+}
+
+func (v value) items() ([]value, bool) {
+	sequence, ok := v.node.(*ast.SequenceNode)
+	if !ok {
+		return nil, false
+	}
+	items := make([]value, len(sequence.Values))
+	for i, node := range sequence.Values {
+		items[i] = value{node, v.file}
+	}
+	return items, true
+}
+
+// list reads each item of a list, or a single item as a list of one. Only null gives nil.
+func (v value) list(read func(value) (string, error)) ([]string, error) {
+	if v.null() {
+		return nil, nil
+	}
+	items, ok := v.items()
+	if !ok {
+		items = []value{v}
+	}
+	texts := []string{}
+	for _, item := range items {
+		text, err := read(item)
+		if err != nil {
+			return nil, err
+		}
+		if text != "" {
+			texts = append(texts, text)
+		}
+	}
+	return texts, nil
+}
+
+func (v value) text() (string, error) {
+	if v.null() {
+		return "", nil
+	}
+	switch node := v.node.(type) {
+	case *ast.AliasNode, *ast.AnchorNode, *ast.TagNode:
+		return "", errors.New("YAML reads a leading *, & or ! as its own syntax: put the value in quotes")
+	case *ast.LiteralNode:
+		return strings.TrimSpace(node.Value.Value), nil
+	case ast.ScalarNode:
+		return strings.TrimSpace(node.GetToken().Value), nil
+	}
+	return "", errors.New("expected one value, not a list or a mapping")
+}
+
+// word reads one of the choices, in any letter case. Null gives the empty word.
+func (v value) word(choices ...string) (string, error) {
+	text, err := v.text()
+	word := strings.ToLower(text)
+	if word != "" && !slices.Contains(choices, word) {
+		return "", fmt.Errorf("%q is not one of %s", text, strings.Join(choices, ", "))
+	}
+	return word, err
+}
