@@ -10,19 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 
-	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/lexer"
-	"github.com/goccy/go-yaml/parser"
-	"github.com/goccy/go-yaml/token"
-)
-
-// Limits on a config file. The YAML parser takes quadratic time on deep nesting.
-const (
-	maxFileBytes = 256 << 10
-	maxNesting   = 32
 )
 
 // file decodes one config file over the settings so far. It walks the syntax
@@ -36,7 +25,7 @@ type file struct {
 
 func (f *file) load(s *Settings, root fs.FS, name string) error {
 	text, err := readText(root, name)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+	if absent(err) {
 		if _, err := fs.Stat(root, strings.TrimSuffix(name, "yaml")+"yml"); err == nil {
 			return &Error{Origin: f.origin, Err: errors.New("found config.yml in its place; rename that to config.yaml")}
 		}
@@ -45,11 +34,11 @@ func (f *file) load(s *Settings, root fs.FS, name string) error {
 	if err != nil {
 		return &Error{Origin: f.origin, Err: err}
 	}
-	body, err := f.parse(text)
-	if err != nil || body == nil {
-		return err
-	}
-	entries, err := f.entries(body, "")
+	return f.decode(s, text)
+}
+
+func (f *file) decode(s *Settings, text []byte) error {
+	entries, err := f.document(text)
 	if err != nil {
 		return err
 	}
@@ -61,83 +50,6 @@ func (f *file) load(s *Settings, root fs.FS, name string) error {
 		entries = slices.Delete(entries, i, i+1)
 	}
 	return f.fields(reflect.ValueOf(s).Elem(), entries, "", s.Origins)
-}
-
-// parse returns the body of the file's one document, or nil where it is empty.
-func (f *file) parse(text []byte) (ast.Node, error) {
-	if len(text) > maxFileBytes {
-		return nil, &Error{Origin: f.origin, Err: fmt.Errorf("the file is larger than the limit of %d KB", maxFileBytes>>10)}
-	}
-	tokens := lexer.Tokenize(string(text))
-	if line := tooDeep(tokens); line > 0 {
-		return nil, &Error{Origin: f.at(line), Err: fmt.Errorf("nested deeper than the limit of %d", maxNesting)}
-	}
-	tree, err := parser.Parse(tokens, 0)
-	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
-		return nil, &Error{Origin: f.at(syntax.GetToken().Position.Line), Err: fmt.Errorf("not valid YAML: %s", syntax.GetMessage())}
-	} else if err != nil {
-		return nil, &Error{Origin: f.origin, Err: err}
-	}
-	var body ast.Node
-	for _, doc := range tree.Docs {
-		if doc.Body == nil || doc.Body.Type() == ast.DirectiveType {
-			continue
-		}
-		if body != nil {
-			return nil, f.fault(doc.Body, "", errors.New("a second YAML document starts here; keep one"))
-		}
-		body = doc.Body
-	}
-	f.anchors = map[string]ast.Node{}
-	if body != nil {
-		for _, node := range ast.Filter(ast.AnchorType, body) {
-			anchor := node.(*ast.AnchorNode)
-			f.anchors[anchor.Name.GetToken().Value] = anchor.Value
-		}
-	}
-	return body, nil
-}
-
-// tooDeep returns the line on which brackets, or dashes on one line, pass maxNesting.
-func tooDeep(tokens token.Tokens) int {
-	brackets, dashes := 0, 0
-	for _, t := range tokens {
-		switch t.Type {
-		case token.SequenceStartType, token.MappingStartType:
-			brackets++
-		case token.SequenceEndType, token.MappingEndType:
-			brackets--
-		}
-		if dashes++; t.Type != token.SequenceEntryType || t.Prev == nil || t.Prev.Position.Line != t.Position.Line {
-			dashes = 0
-		}
-		if brackets+dashes > maxNesting {
-			return t.Position.Line
-		}
-	}
-	return 0
-}
-
-type entry struct {
-	name       string
-	key, value ast.Node
-}
-
-func (f *file) entries(node ast.Node, where string) ([]entry, error) {
-	var pairs []*ast.MappingValueNode
-	switch n := f.resolve(node).(type) {
-	case *ast.MappingNode:
-		pairs = n.Values
-	case *ast.NullNode:
-	default:
-		return nil, f.fault(node, where, errors.New("expected lines of key: value"))
-	}
-	entries := make([]entry, len(pairs))
-	for i, pair := range pairs {
-		name, _ := f.scalar(pair.Key)
-		entries[i] = entry{name, pair.Key, pair.Value}
-	}
-	return entries, nil
 }
 
 // fields decodes a struct. Origins is given for the top level only.
@@ -232,35 +144,6 @@ func (f *file) path(text string) (string, bool) {
 		return text, true
 	}
 	return filepath.Join(f.dir, text), true
-}
-
-// resolve looks through anchors, aliases and tags. It gives nil for an alias that leads nowhere.
-func (f *file) resolve(node ast.Node) ast.Node {
-	for range maxNesting {
-		switch n := node.(type) {
-		case *ast.AnchorNode:
-			node = n.Value
-		case *ast.TagNode:
-			node = n.Value
-		case *ast.AliasNode:
-			node = f.anchors[n.Value.GetToken().Value]
-		default:
-			return node
-		}
-	}
-	return nil
-}
-
-func (f *file) scalar(node ast.Node) (string, bool) {
-	switch n := f.resolve(node).(type) {
-	case *ast.LiteralNode:
-		return n.Value.Value, true
-	case *ast.NullNode:
-		return "", true
-	case ast.ScalarNode:
-		return n.GetToken().Value, true
-	}
-	return "", false
 }
 
 func (f *file) at(line int) Origin { return Origin{f.origin.Layer, f.origin.Source, line} }

@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/tribunal-review/tribunal/internal/textfile"
 )
@@ -203,3 +204,5 @@ func readText(root fs.FS, name string) ([]byte, error) {
 	defer f.Close()
 	return textfile.From(f, name)
 }
+
+func absent(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) }
