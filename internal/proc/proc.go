@@ -27,6 +27,9 @@ const (
 // ErrTimeout says that a program was stopped at Spec.Timeout.
 var ErrTimeout = errors.New("timed out")
 
+// TimedOut is ErrTimeout with the time that was allowed.
+func TimedOut(limit time.Duration) error { return fmt.Errorf("%w after %s", ErrTimeout, limit) }
+
 // Spec says what to run.
 type Spec struct {
 	// Path is the program, as Find gives it. Args leave out its name.
@@ -65,7 +68,7 @@ func Run(ctx context.Context, spec Spec) (Result, error) {
 	}
 	if spec.Timeout > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, spec.Timeout, fmt.Errorf("%w after %s", ErrTimeout, spec.Timeout))
+		ctx, cancel = context.WithTimeoutCause(ctx, spec.Timeout, TimedOut(spec.Timeout))
 		defer cancel()
 	}
 	limit := cmp.Or(spec.Limit, DefaultLimit)

@@ -1,0 +1,91 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/tribunal-review/tribunal/internal/proc"
+)
+
+// loginTimeout bounds the question to a CLI whether it is logged in.
+const loginTimeout = 20 * time.Second
+
+// login says how to tell that a CLI can reach a model. No credential store is ever opened.
+type login struct {
+	// Keys are variables of which any one is enough.
+	Keys []string `yaml:"keys"`
+	// Args ask the CLI. It must exit with 0 and, where Says is set, print a match for it.
+	Args []string `yaml:"args"`
+	Says string   `yaml:"says"`
+	// Exists is a template for a file whose presence is the sign, for a CLI that cannot be asked.
+	Exists string `yaml:"exists"`
+	// Hint tells the user how to log in.
+	Hint string `yaml:"hint"`
+}
+
+// Find lists the presets whose CLI is installed and logged in. It calls no model.
+func Find(ctx context.Context, getenv func(string) string) []Preset {
+	presets := Presets()
+	ready := make([]bool, len(presets))
+	var wg sync.WaitGroup
+	for i, p := range presets {
+		wg.Go(func() { ready[i] = p.Ready(ctx, getenv) == nil })
+	}
+	wg.Wait()
+	var found []Preset
+	for i, p := range presets {
+		if ready[i] {
+			found = append(found, p)
+		}
+	}
+	return found
+}
+
+// Path is where the CLI is installed. It starts no process.
+func (p Preset) Path(getenv func(string) string) (string, error) {
+	program, found := proc.Find(p.Program, getenv("PATH"))
+	if !found {
+		return "", fmt.Errorf("%s needs the program %s, which is not on PATH: install it, or choose other models", p.Name, p.Program)
+	}
+	return program, nil
+}
+
+// Ready says why the CLI cannot review: it is not installed, or not logged in. It calls no model.
+func (p Preset) Ready(ctx context.Context, getenv func(string) string) error {
+	program, err := p.Path(getenv)
+	if err != nil || slices.ContainsFunc(p.Login.Keys, func(name string) bool { return getenv(name) != "" }) {
+		return err
+	}
+	in, err := p.loggedIn(ctx, program, getenv)
+	switch {
+	case err != nil:
+		return fmt.Errorf("cannot ask %s whether it is logged in: %w", p.Program, err)
+	case !in:
+		return fmt.Errorf("%s is not logged in: %s", p.Program, p.Login.Hint)
+	}
+	return nil
+}
+
+func (p Preset) loggedIn(ctx context.Context, program string, getenv func(string) string) (bool, error) {
+	if p.Login.Exists != "" {
+		path, err := setup{Getenv: getenv}.render(p.Login.Exists)
+		_, missing := os.Stat(path)
+		return missing == nil, err
+	}
+	// Even this question is asked in an empty folder, away from the repository's configuration.
+	dir, err := os.MkdirTemp("", "tribunal-")
+	if err != nil {
+		return false, err
+	}
+	defer os.RemoveAll(dir)
+	result, err := proc.Run(ctx, proc.Spec{Path: program, Args: p.Login.Args, Dir: dir, Env: p.inherited(getenv), Timeout: loginTimeout})
+	if err != nil || result.ExitCode != 0 {
+		return false, err
+	}
+	return regexp.MatchString(p.Login.Says, result.Stdout+result.Stderr)
+}

@@ -1,0 +1,56 @@
+name: claude-cli
+program: claude
+vendor: anthropic
+models: [default, opus, sonnet, haiku]
+thinking: [low, medium, high, xhigh, max]
+concurrency: 4
+login:
+  args: [auth, status]
+  hint: run `claude auth login`
+allow:
+  - ANTHROPIC_API_KEY
+  - ANTHROPIC_AUTH_TOKEN
+  - ANTHROPIC_BASE_URL
+  - ANTHROPIC_MODEL
+  - CLAUDE_CODE_OAUTH_TOKEN
+  - CLAUDE_CONFIG_DIR
+args:
+  - --print
+  - --output-format=stream-json
+  - --verbose
+  - --system-prompt-file={{.Dir}}/system.md
+  - --tools=
+  - --setting-sources=
+  - '--settings={"disableAllHooks":true}'
+  - --disable-slash-commands
+  - --no-session-persistence
+  - --strict-mcp-config
+  - --mcp-config={{.Dir}}/mcp.json
+  - --allowedTools=mcp__tribunal
+  - --permission-mode=dontAsk
+  - "{{with .Model}}--model={{.}}{{end}}"
+  - "{{with .Thinking}}--effort={{.}}{{end}}"
+env:
+  # Without this, "@/path" in a change would attach that file to the prompt.
+  CLAUDE_CODE_DISABLE_ATTACHMENTS: "1"
+  CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1"
+  CLAUDE_CODE_DISABLE_CLAUDE_MDS: "1"
+  CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1"
+  CLAUDE_CODE_MAX_RETRIES: "2"
+  ENABLE_TOOL_SEARCH: "false"
+files:
+  mcp.json: |
+    {"mcpServers": {"tribunal": {"command": {{json .Bridge}}, "args": {{json .BridgeArgs}}}}}
+events:
+  - when: {type: assistant, error: ""}
+    model: message.model
+  - when: {type: result, is_error: "true"}
+    error: result
+  - when: {type: result}
+    text: result
+    calls: num_turns
+    input: usage.input_tokens
+    output: usage.output_tokens
+    cache_read: usage.cache_read_input_tokens
+    cache_write: usage.cache_creation_input_tokens
+    cost: total_cost_usd

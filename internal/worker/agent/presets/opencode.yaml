@@ -1,0 +1,55 @@
+name: opencode-cli
+program: opencode
+models: [default]
+concurrency: 2
+login:
+  args: [auth, list, --pure]
+  says: '[1-9]\d* (credential|environment variable)'
+  hint: run `opencode auth login`
+allow:
+  - ANTHROPIC_API_KEY
+  - ANTHROPIC_BASE_URL
+  - GEMINI_API_KEY
+  - GOOGLE_GENERATIVE_AI_API_KEY
+  - OPENAI_API_KEY
+  - OPENAI_BASE_URL
+  - OPENCODE_API_KEY
+  - OPENROUTER_API_KEY
+args:
+  - run
+  - --pure
+  - --format=json
+  - --agent=tribunal
+  - --title=review
+  - "{{with .Model}}--model={{.}}{{end}}"
+env:
+  # Its login is under XDG_DATA_HOME; its instructions, tools and plugins under these.
+  XDG_CONFIG_HOME: "{{.Dir}}/config"
+  OPENCODE_TEST_HOME: "{{.Dir}}/home"
+  OPENCODE_DB: ":memory:"
+  OPENCODE_DISABLE_AUTOUPDATE: "1"
+  OPENCODE_DISABLE_CLAUDE_CODE: "1"
+  OPENCODE_DISABLE_EXTERNAL_SKILLS: "1"
+  OPENCODE_DISABLE_LSP_DOWNLOAD: "1"
+  OPENCODE_DISABLE_PROJECT_CONFIG: "1"
+files:
+  config/opencode/opencode.json: |
+    {
+      "share": "disabled",
+      "snapshot": false,
+      "permission": {"*": "deny", "tribunal_*": "allow"},
+      "agent": {"tribunal": {"mode": "primary", "prompt": {{json (print "{file:" .Dir "/system.md}")}}}},
+      "mcp": {"tribunal": {"type": "local", "command": [{{json .Bridge}}{{range .BridgeArgs}}, {{json .}}{{end}}]}}
+    }
+events:
+  - when: {type: text}
+    text: part.text
+  - when: {type: error}
+    error: error.data.message
+  - when: {type: step_finish}
+    input: part.tokens.input
+    output: part.tokens.output
+    reasoning: part.tokens.reasoning
+    cache_read: part.tokens.cache.read
+    cache_write: part.tokens.cache.write
+    cost: part.cost
