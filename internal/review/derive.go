@@ -151,21 +151,21 @@ func (f *Finding) addSource(s Source) {
 
 func statusOrder(s Status) int { return slices.Index(Statuses(), s) }
 
-func reportOrder(a, b Finding) int {
-	group := func(f Finding) int {
-		switch {
-		case f.Blocks:
-			return -2
-		case f.Status.Open():
-			return -1
-		default:
-			return statusOrder(f.Status)
-		}
+// Standing is lowest for the findings that a report shows first: those that
+// block, then open ones, then the rest by status; within each, by severity.
+func (f *Finding) Standing() int {
+	group := 2 + statusOrder(f.Status)
+	if f.Blocks {
+		group = 0
+	} else if f.Status.Open() {
+		group = 1
 	}
+	return 100*group + 10*(Critical.Rank()-f.Severity.Rank()) + statusOrder(f.Status)
+}
+
+func reportOrder(a, b Finding) int {
 	return cmp.Or(
-		cmp.Compare(group(a), group(b)),
-		cmp.Compare(b.Severity.Rank(), a.Severity.Rank()),
-		cmp.Compare(statusOrder(a.Status), statusOrder(b.Status)),
+		cmp.Compare(a.Standing(), b.Standing()),
 		cmp.Compare(a.Path, b.Path),
 		cmp.Compare(a.Line, b.Line),
 		cmp.Compare(a.ID, b.ID),
