@@ -1,0 +1,70 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/tribunal-review/tribunal/internal/review"
+)
+
+// Candidates returns the current version of each candidate of a run, or of some
+// of its assignments, by assignment and index. Withdrawn ones are left out.
+func (s *Store) Candidates(ctx context.Context, runID string, assignmentIDs ...string) ([]review.Candidate, error) {
+	all, err := s.CandidateLog(ctx, runID, assignmentIDs...)
+	return current(all), err
+}
+
+// CandidateLog returns every version of those candidates, as they arrived.
+func (s *Store) CandidateLog(ctx context.Context, runID string, assignmentIDs ...string) ([]review.Candidate, error) {
+	return s.look(ctx).candidateLog(runID, assignmentIDs)
+}
+
+func (t *tx) candidateLog(runID string, assignmentIDs []string) ([]review.Candidate, error) {
+	var c clauses
+	c.add("a.run_id = ?", runID)
+	among(&c, "c.assignment_id IN %s", assignmentIDs)
+	return documents[review.Candidate](t,
+		`SELECT c.doc FROM candidates c JOIN assignments a ON a.id = c.assignment_id`+c.where()+` ORDER BY c.seq`, c.args...)
+}
+
+func current(log []review.Candidate) []review.Candidate {
+	order := func(a, b review.Candidate) int {
+		return cmp.Or(cmp.Compare(a.AssignmentID, b.AssignmentID), cmp.Compare(a.Index, b.Index))
+	}
+	slices.Reverse(log)
+	slices.SortStableFunc(log, order)
+	log = slices.CompactFunc(log, func(a, b review.Candidate) bool { return order(a, b) == 0 })
+	return slices.DeleteFunc(log, func(c review.Candidate) bool { return c.Withdrawn })
+}
+
+// AmendCandidates shows fn an assignment and its current candidates, and stores
+// the assignment and the candidates that fn returns, in one transaction.
+func (s *Store) AmendCandidates(ctx context.Context, assignmentID string,
+	fn func(*review.Assignment, []review.Candidate) ([]review.Candidate, error),
+) error {
+	return s.writeTo(ctx, KindAssignment, assignmentID, func(t *tx) error {
+		log, err := t.candidateLog(t.place.RunID, []string{assignmentID})
+		if err != nil {
+			return err
+		}
+		_, err = t.amendAssignment(assignmentID, func(a *review.Assignment) error {
+			added, err := fn(a, current(log))
+			if err != nil {
+				return err
+			}
+			return t.addCandidates(assignmentID, added)
+		})
+		return err
+	})
+}
+
+func (t *tx) addCandidates(assignmentID string, candidates []review.Candidate) error {
+	for _, c := range candidates {
+		c.AssignmentID = assignmentID
+		if err := t.put(`INSERT INTO candidates (assignment_id, doc) VALUES (?, ?)`, c, assignmentID); err != nil {
+			return err
+		}
+	}
+	return nil
+}

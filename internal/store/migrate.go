@@ -1,0 +1,59 @@
+package store
+
+import (
+	"context"
+	"embed"
+	"fmt"
+	"strings"
+)
+
+// Migration N is N.sql, for both databases, and then N.DIALECT.sql.
+//
+//go:embed migrations
+var migrations embed.FS
+
+const schemaVersion = 1
+
+func (s *Store) migrate(ctx context.Context) error {
+	version, err := s.look(ctx).version()
+	if err != nil || version == schemaVersion {
+		return err
+	}
+	if err := s.dialect.prepare(ctx, s.writers); err != nil {
+		return err
+	}
+	return s.write(ctx, func(t *tx) error {
+		if err := t.exec(s.dialect.migrationLock); err != nil {
+			return err
+		}
+		// Another process may have come first.
+		version, err := t.version()
+		if err != nil {
+			return err
+		}
+		for version++; version <= schemaVersion; version++ {
+			for _, suffix := range []string{"sql", s.dialect.name + ".sql"} {
+				script, err := migrations.ReadFile(fmt.Sprintf("migrations/%d.%s", version, suffix))
+				if err != nil {
+					return err
+				}
+				if _, err := t.db.ExecContext(ctx, strings.NewReplacer(s.dialect.types...).Replace(string(script))); err != nil {
+					return fmt.Errorf("migration %d: %w", version, err)
+				}
+			}
+		}
+		return t.exec(`UPDATE schema_version SET version = ?`, schemaVersion)
+	})
+}
+
+func (t *tx) version() (int, error) {
+	tables, err := value[int](t, t.dialect.hasSchema)
+	if err != nil || tables == 0 {
+		return 0, err
+	}
+	version, err := value[int](t, `SELECT version FROM schema_version`)
+	if version > schemaVersion {
+		return 0, fmt.Errorf("%w (schema %d; this one reads up to %d): upgrade tribunal", ErrNewer, version, schemaVersion)
+	}
+	return version, err
+}

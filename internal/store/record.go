@@ -1,0 +1,284 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/tribunal-review/tribunal/internal/review"
+)
+
+// stored holds a record's documents as they were read, so that only what
+// changed is written.
+type stored struct {
+	review, run           string
+	assignments, findings map[string]string
+	marks                 []review.Mark
+}
+
+// Record reads everything about a run, decided with the review's current marks.
+func (s *Store) Record(ctx context.Context, runID string) (r *review.Record, err error) {
+	err = s.read(ctx, func(t *tx) (err error) {
+		if r, _, err = t.load(runID); err == nil {
+			r.Decide()
+		}
+		return err
+	})
+	return r, err
+}
+
+// Amend lets fn change a run's record, decides it again and stores what changed,
+// all in one transaction. fn may read the store, but not write to it.
+func (s *Store) Amend(ctx context.Context, runID string, fn func(*review.Record) error) (r *review.Record, err error) {
+	err = s.writeTo(ctx, KindRun, runID, func(t *tx) (err error) {
+		r, err = t.amend(runID, fn)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+func (t *tx) amend(runID string, fn func(*review.Record) error) (*review.Record, error) {
+	r, before, err := t.load(runID)
+	if err != nil {
+		return nil, err
+	}
+	r.Decide()
+	if err := fn(r); err != nil {
+		return nil, err
+	}
+	return r, t.save(r, before)
+}
+
+// redecide brings a run's rows up to date with its review's marks.
+func (t *tx) redecide(runID string) error {
+	_, err := t.amend(runID, func(*review.Record) error { return nil })
+	return err
+}
+
+func (t *tx) load(runID string) (r *review.Record, before stored, err error) {
+	err = t.each(`SELECT v.doc, r.doc FROM runs r JOIN reviews v ON v.id = r.review_id WHERE r.id = ?`,
+		[]any{runID}, []any{&before.review, &before.run}, func() error { return nil })
+	if err != nil {
+		return nil, before, err
+	}
+	if before.run == "" {
+		return nil, before, named(ErrNotFound, KindRun, runID)
+	}
+	r = &review.Record{}
+	if r.Review, err = first(decode[review.Review]([]string{before.review})); err != nil {
+		return nil, before, err
+	}
+	if r.Run, err = first(decode[review.Run]([]string{before.run})); err != nil {
+		return nil, before, err
+	}
+	if r.Plan, err = t.plan(runID); err != nil {
+		return nil, before, err
+	}
+	if r.Assignments, before.assignments, err = keyed[review.Assignment](t, `SELECT id, doc FROM assignments WHERE run_id = ? ORDER BY position`, runID); err != nil {
+		return nil, before, err
+	}
+	if r.Findings, before.findings, err = keyed[review.Finding](t, `SELECT id, doc FROM findings WHERE run_id = ?`, runID); err != nil {
+		return nil, before, err
+	}
+	if before.marks, err = t.marks(r.Review.ID); err != nil {
+		return nil, before, err
+	}
+	fold(r.Findings, before.marks, runID)
+	return r, before, nil
+}
+
+// keyed decodes rows of id and document, and also returns the documents by id.
+func keyed[T any](t *tx, query string, args ...any) ([]T, map[string]string, error) {
+	var id, text string
+	var texts []string
+	byID := map[string]string{}
+	err := t.each(query, args, []any{&id, &text}, func() error {
+		texts, byID[id] = append(texts, text), text
+		return nil
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	docs, err := decode[T](texts)
+	return docs, byID, err
+}
+
+func (t *tx) save(r *review.Record, before stored) error {
+	run := &r.Run
+	for i := range r.Assignments {
+		adopt(&r.Assignments[i], run.ID)
+	}
+	fold(r.Findings, before.marks, run.ID)
+	r.Decide()
+	if err := t.saveAssignments(r, before.assignments); err != nil {
+		return err
+	}
+	if err := t.saveFindings(run.ID, r.Findings, before.findings); err != nil {
+		return err
+	}
+	doc, err := encode(r.Review)
+	if err != nil {
+		return err
+	}
+	if doc != before.review {
+		t.emit(KindReview, run.ID, r.Review.ID, false)
+		if err := t.putReview(r.Review); err != nil {
+			return err
+		}
+	}
+	if doc, err = encode(run); err != nil {
+		return err
+	}
+	if doc != before.run {
+		t.emit(KindRun, run.ID, run.ID, false)
+	}
+	return t.exec(`UPDATE runs SET state = ?, marks = ?, doc = ? WHERE id = ?`, string(run.State), len(before.marks), doc, run.ID)
+}
+
+// AmendShard is Amend for one shard's findings alone, at a cost that does not
+// grow with the others. It also adds the assignments that fn returns, unless
+// their ids exist. It derives statuses, but no verdict.
+func (s *Store) AmendShard(ctx context.Context, runID, shard string,
+	fn func([]review.Finding) ([]review.Finding, []review.Assignment, error),
+) (findings []review.Finding, err error) {
+	err = s.writeTo(ctx, KindRun, runID, func(t *tx) error {
+		old, before, err := keyed[review.Finding](t, `SELECT id, doc FROM findings WHERE run_id = ? AND shard = ?`, runID, shard)
+		if err != nil {
+			return err
+		}
+		if err := t.derive(runID, old); err != nil {
+			return err
+		}
+		var added []review.Assignment
+		if findings, added, err = fn(old); err != nil {
+			return err
+		}
+		if err := t.derive(runID, findings); err != nil {
+			return err
+		}
+		for i := range added {
+			adopt(&added[i], runID)
+			if err := t.addAssignment(added[i]); err != nil {
+				return err
+			}
+		}
+		return t.saveFindings(runID, findings, before)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return findings, nil
+}
+
+// derive is review.Derive with a run's rules and the locked review's marks.
+func (t *tx) derive(runID string, findings []review.Finding) error {
+	if len(findings) == 0 {
+		return nil
+	}
+	run, err := first(documents[struct{ Rules review.Rules }](t, `SELECT doc FROM runs WHERE id = ?`, runID))
+	if err != nil {
+		return err
+	}
+	marks, err := t.marks(t.place.ReviewID)
+	if err != nil {
+		return err
+	}
+	fold(findings, marks, runID)
+	review.Derive(findings, run.Rules)
+	return nil
+}
+
+// Known returns the latest version of each finding of a review, in runs up to
+// and including one, or in all. Marks count as they would in a new run.
+func (s *Store) Known(ctx context.Context, reviewID, upToRunID string) (findings []review.Finding, err error) {
+	err = s.read(ctx, func(t *tx) (err error) {
+		const afterEveryID = "~"
+		if upToRunID == "" {
+			upToRunID = afterEveryID
+		}
+		findings, err = documents[review.Finding](t, `SELECT doc FROM findings f WHERE review_id = ? AND run_id =
+			(SELECT max(run_id) FROM findings g WHERE g.id = f.id AND g.review_id = f.review_id AND g.run_id <= ?)`, reviewID, upToRunID)
+		if err != nil || len(findings) == 0 {
+			return err
+		}
+		marks, err := t.marks(reviewID)
+		if err != nil {
+			return err
+		}
+		run, err := first(documents[review.Run](t, `SELECT doc FROM runs WHERE review_id = ? ORDER BY id DESC LIMIT 1`, reviewID))
+		fold(findings, marks, "")
+		review.Derive(findings, review.Rules{FailOn: run.Rules.FailOn})
+		return err
+	})
+	return findings, err
+}
+
+func (t *tx) saveFindings(runID string, findings []review.Finding, before map[string]string) error {
+	kept := make(map[string]bool, len(findings))
+	for i := range findings {
+		f := &findings[i]
+		if f.ID == "" || kept[f.ID] {
+			return fmt.Errorf("finding %q of run %s needs an id of its own", f.Title, runID)
+		}
+		f.RunID, f.ReviewID, kept[f.ID] = runID, t.place.ReviewID, true
+		if err := t.putFinding(f, before[f.ID]); err != nil {
+			return err
+		}
+	}
+	for id := range before {
+		if !kept[id] {
+			t.emit(KindFinding, runID, id, true)
+			if err := t.deleteFinding(runID, id); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (t *tx) putFinding(f *review.Finding, before string) error {
+	doc, err := encode(f)
+	if err != nil || doc == before {
+		return err
+	}
+	t.emit(KindFinding, f.RunID, f.ID, false)
+	if err := t.deleteFinding(f.RunID, f.ID); err != nil {
+		return err
+	}
+	err = t.exec(`INSERT INTO findings (run_id, id, review_id, shard, standing, path, line, status, severity, section, fix_group,
+		post, follow_up, anchor, since, blocks, blocking, merged, blob_id, doc) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		f.RunID, f.ID, f.ReviewID, f.Shard, f.Standing(), f.Path, f.Line, string(f.Status), string(f.Severity), f.Section, f.FixGroup,
+		string(f.Triage.Post), string(f.Triage.FollowUp), string(f.Anchor), string(f.Since), f.Blocks, f.Blocking, f.MergedInto != "", f.Blob, doc)
+	if err != nil {
+		return err
+	}
+	var sources [][2]string
+	for _, c := range f.Candidates {
+		sources = append(sources, [2]string{c.AssignmentID, c.Lens})
+	}
+	for _, s := range f.RaisedBy {
+		if !slices.ContainsFunc(sources, func(have [2]string) bool { return have[1] == s.Lens }) {
+			sources = append(sources, [2]string{"", s.Lens})
+		}
+	}
+	for _, s := range sources {
+		if err := t.exec(`INSERT INTO sources (run_id, finding_id, assignment_id, lens) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING`,
+			f.RunID, f.ID, s[0], s[1]); err != nil {
+			return err
+		}
+	}
+	return t.index(f.RunID, f.ID, findingText(f))
+}
+
+func (t *tx) deleteFinding(runID, id string) error {
+	if n, err := t.affect(`DELETE FROM findings WHERE run_id = ? AND id = ?`, runID, id); err != nil || n == 0 {
+		return err
+	}
+	if err := t.exec(`DELETE FROM sources WHERE run_id = ? AND finding_id = ?`, runID, id); err != nil {
+		return err
+	}
+	return t.unindex(runID, id)
+}
