@@ -25,6 +25,9 @@ type File struct {
 	// Excluded is the reason for which no model sees the file. Excluded text keeps its hunks.
 	Excluded string
 	Hunks    []Hunk
+
+	// copied is set where a patch says that OldPath stays.
+	copied bool
 }
 
 // BasePath is the file's name in the base.
@@ -61,4 +64,49 @@ type Line struct {
 	Text     string
 	// NoNewline is set on a file's last line where no newline ends it.
 	NoNewline bool
+}
+
+// The modes that git records.
+const (
+	Regular    uint32 = 0o100644
+	Executable uint32 = 0o100755
+	Symlink    uint32 = 0o120000
+	Submodule  uint32 = 0o160000
+)
+
+// Count is the number of added and of removed lines.
+func (f *File) Count() (added, removed int) {
+	for _, h := range f.Hunks {
+		for _, l := range h.Lines {
+			switch l.Op {
+			case Add:
+				added++
+			case Remove:
+				removed++
+			}
+		}
+	}
+	return added, removed
+}
+
+// NewHunk makes a hunk of numbered lines, which follow the given line on each side.
+func NewHunk(oldBefore, newBefore int, lines []Line) Hunk {
+	h := Hunk{OldStart: oldBefore, NewStart: newBefore, Lines: lines}
+	for _, l := range lines {
+		if l.Op != Add {
+			h.OldLines++
+		}
+		if l.Op != Remove {
+			h.NewLines++
+		}
+	}
+	h.OldStart += min(h.OldLines, 1)
+	h.NewStart += min(h.NewLines, 1)
+	return h
+}
+
+// Before is the line that precedes the hunk on each side. A patch gives that
+// line, not the next, as the start of an empty range.
+func (h Hunk) Before() (oldLine, newLine int) {
+	return h.OldStart - min(h.OldLines, 1), h.NewStart - min(h.NewLines, 1)
 }
