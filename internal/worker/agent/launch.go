@@ -14,7 +14,7 @@ import (
 // needs to find its home, its keyring and the network, and the preset's own list.
 func (p Preset) inherited(getenv func(string) string) []string {
 	return proc.Allow(getenv, append([]string{
-		"PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "TZ", "TMPDIR",
+		"PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "TZ",
 		"XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS",
 		"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy", "no_proxy",
 		"SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS",
@@ -35,8 +35,9 @@ func (p Preset) prepare(s setup, system string) (proc.Spec, error) {
 		return path
 	}
 
-	spec := proc.Spec{Dir: place("empty"), Env: append(p.inherited(s.Getenv), "NO_COLOR=1")}
-	errs = append(errs, os.Mkdir(spec.Dir, 0o700), os.WriteFile(place("system.md"), []byte(system), 0o600))
+	// Its temporary files, which can hold the prompt, end with the attempt.
+	spec := proc.Spec{Dir: place("empty"), Env: append(p.inherited(s.Getenv), "NO_COLOR=1", "TMPDIR="+place("tmp"))}
+	errs = append(errs, os.Mkdir(spec.Dir, 0o700), os.Mkdir(place("tmp"), 0o700), os.WriteFile(place("system.md"), []byte(system), 0o600))
 	for name, text := range p.Files {
 		path, content := place(name), render(text)
 		errs = append(errs, os.WriteFile(path, []byte(content), 0o600))

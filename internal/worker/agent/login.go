@@ -74,16 +74,20 @@ func (p Preset) Ready(ctx context.Context, getenv func(string) string) error {
 func (p Preset) loggedIn(ctx context.Context, program string, getenv func(string) string) (bool, error) {
 	if p.Login.Exists != "" {
 		path, err := setup{Getenv: getenv}.render(p.Login.Exists)
-		_, missing := os.Stat(path)
-		return missing == nil, err
+		return exists(path), err
 	}
-	// Even this question is asked in an empty folder, away from the repository's configuration.
-	dir, err := os.MkdirTemp("", "tribunal-")
+	// The CLI is asked as it will be run, so the answer holds for a review.
+	dir, err := privateFolder()
 	if err != nil {
 		return false, err
 	}
 	defer os.RemoveAll(dir)
-	result, err := proc.Run(ctx, proc.Spec{Path: program, Args: p.Login.Args, Dir: dir, Env: p.inherited(getenv), Timeout: loginTimeout})
+	spec, err := p.prepare(setup{Dir: dir, Bridge: "false", BridgeArgs: []string{}, Getenv: getenv}, "")
+	if err != nil {
+		return false, err
+	}
+	spec.Path, spec.Args, spec.Timeout = program, p.Login.Args, loginTimeout
+	result, err := proc.Run(ctx, spec)
 	if err != nil || result.ExitCode != 0 {
 		return false, err
 	}

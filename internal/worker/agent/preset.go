@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -92,7 +93,8 @@ func Lookup(name string) (Preset, bool) {
 // render fills in one of a preset's templates.
 func (s setup) render(text string) (string, error) {
 	t, err := template.New("preset").Funcs(template.FuncMap{
-		"env": s.Getenv,
+		"env":    s.Getenv,
+		"exists": exists,
 		// A JSON string or list is also one in TOML and JavaScript.
 		"json": func(value any) (string, error) {
 			encoded, err := json.Marshal(value)
@@ -105,4 +107,10 @@ func (s setup) render(text string) (string, error) {
 	var out strings.Builder
 	err = t.Execute(&out, s)
 	return out.String(), err
+}
+
+// exists looks at a file's name only.
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }

@@ -5,30 +5,71 @@ models: [default]
 thinking: [low, medium, high, xhigh]
 concurrency: 4
 login:
-  keys: [CODEX_API_KEY]
+  keys: [CODEX_API_KEY, OPENAI_API_KEY]
   args: [login, status]
   hint: run `codex login`
-allow: [CODEX_HOME, CODEX_API_KEY, OPENAI_API_KEY, OPENAI_BASE_URL]
+allow: [CODEX_API_KEY, CODEX_CA_CERTIFICATE, OPENAI_BASE_URL]
 args:
   - exec
   - --json
   - --ephemeral
   - --skip-git-repo-check
-  - --ignore-user-config
-  - --ignore-rules
   - --sandbox=read-only
-  - --config=approval_policy="never"
-  - --config=model_instructions_file={{json (print .Dir "/system.md")}}
-  - --config=project_doc_max_bytes=0
-  - --config=history.persistence="none"
-  - --config=web_search="disabled"
-  - --config=features={shell_tool=false,unified_exec=false,shell_snapshot=false,view_image=false,hooks=false,plugins=false,apps=false,memories=false,multi_agent=false,goals=false,sleep_tool=false,image_generation=false,browser_use=false,computer_use=false,tool_suggest=false,unbounded_connection_retries=false}
-  - --config=mcp_servers.tribunal={command={{json .Bridge}},args={{json .BridgeArgs}},required=true,default_tools_approval_mode="approve"}
-  - '{{with env "OPENAI_BASE_URL"}}--config=model_providers.endpoint={name="endpoint",base_url={{json .}},{{if env "OPENAI_API_KEY"}}env_key="OPENAI_API_KEY"{{else}}requires_openai_auth=true{{end}}}{{end}}'
-  - '{{if env "OPENAI_BASE_URL"}}--config=model_provider="endpoint"{{end}}'
   - "{{with .Model}}--model={{.}}{{end}}"
-  - "{{with .Thinking}}--config=model_reasoning_effort={{json .}}{{end}}"
   - "-"
+env:
+  # No setting keeps the user's AGENTS.md and skills out, so it gets a home with only its login.
+  HOME: "{{.Dir}}/home"
+  CODEX_HOME: "{{.Dir}}/home/.codex"
+  CODEX_API_KEY: '{{if or (env "OPENAI_BASE_URL") (not (exists (print (or (env "CODEX_HOME") (print (env "HOME") "/.codex")) "/auth.json")))}}{{or (env "CODEX_API_KEY") (env "OPENAI_API_KEY")}}{{end}}'
+links:
+  home/.codex/auth.json: '{{or (env "CODEX_HOME") (print (env "HOME") "/.codex")}}/auth.json'
+files:
+  home/.codex/config.toml: |
+    approval_policy = "never"
+    check_for_update_on_startup = false
+    include_permissions_instructions = false
+    include_environment_context = false
+    model_instructions_file = {{json (print .Dir "/system.md")}}
+    {{with .Thinking}}model_reasoning_effort = {{json .}}{{end}}
+    project_doc_max_bytes = 0
+    project_root_markers = []
+    web_search = "disabled"
+    agents.enabled = false
+    analytics.enabled = false
+    history.persistence = "none"
+    skills.include_instructions = false
+    skills.bundled.enabled = false
+    tools.experimental_request_user_input.enabled = false
+    tools.update_plan.enabled = false
+    {{with env "OPENAI_BASE_URL"}}
+    model_provider = "endpoint"
+    model_providers.endpoint = {name = "endpoint", base_url = {{json .}}, requires_openai_auth = true}
+    {{end}}
+    [features]
+    apps = false
+    browser_use = false
+    code_mode = {enabled = false, direct_only_tool_namespaces = ["mcp__tribunal"], excluded_tool_namespaces = ["functions", "clock", "web"]}
+    code_mode_host = false
+    computer_use = false
+    goals = false
+    hooks = false
+    image_generation = false
+    memories = false
+    plugins = false
+    shell_snapshot = false
+    shell_tool = false
+    sleep_tool = false
+    tool_suggest = false
+    unbounded_connection_retries = false
+    view_image = false
+
+    [mcp_servers.tribunal]
+    command = {{json .Bridge}}
+    args = {{json .BridgeArgs}}
+    required = true
+    default_tools_approval_mode = "approve"
+    omit_tools_from = ["deferred", "code_mode"]
 events:
   - when: {type: item.completed, item.type: agent_message}
     text: item.text

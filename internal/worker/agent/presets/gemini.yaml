@@ -22,7 +22,8 @@ args:
   - --skip-trust
   - --extensions=none
   - --allowed-mcp-server-names=tribunal
-  - "{{with .Model}}--model={{.}}{{end}}"
+  # With no model it would send each prompt to a classifier first, which may pick its smallest.
+  - '--model={{or .Model (env "GEMINI_MODEL") "pro"}}'
 env:
   # No setting turns its history off, so it gets a home that ends with the attempt.
   GEMINI_CLI_HOME: "{{.Dir}}/home"

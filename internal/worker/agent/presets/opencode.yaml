@@ -37,6 +37,7 @@ files:
     {
       "share": "disabled",
       "snapshot": false,
+      {{with env "ANTHROPIC_BASE_URL"}}"provider": {"anthropic": {"options": {"baseURL": {{json (print . "/v1")}}}}},{{end}}
       "permission": {"*": "deny", "tribunal_*": "allow"},
       "agent": {"tribunal": {"mode": "primary", "prompt": {{json (print "{file:" .Dir "/system.md}")}}}},
       "mcp": {"tribunal": {"type": "local", "command": [{{json .Bridge}}{{range .BridgeArgs}}, {{json .}}{{end}}]}}
