@@ -63,8 +63,8 @@ type Assignment struct {
 	Effort   string `json:"effort,omitempty"`
 	// Findings are the ids that a verify assignment rules on.
 	Findings []string `json:"findings,omitempty"`
-	// Recheck is set on the one focused second look that a finding can get.
-	Recheck bool `json:"recheck,omitempty"`
+	// Recheck says why a finding gets its one focused second look.
+	Recheck string `json:"recheck,omitempty"`
 
 	Status  Progress `json:"status"`
 	Outcome Outcome  `json:"outcome,omitempty"`

@@ -63,7 +63,7 @@ func (f *Finding) derive(rules Rules, byID map[string]*Finding) {
 	default:
 		f.Since = New
 	}
-	settled := f.Origin == MissedBefore && f.Status != Confirmed
+	settled := f.Origin == MissedBefore && f.Status != Confirmed && f.ConfirmedIn == nil
 	f.Blocks = f.Status.Open() && f.Severity.Reaches(rules.FailOn) && !f.OutOfScope && !settled
 }
 

@@ -117,6 +117,13 @@ type Finding struct {
 	// Carried is set where no reviewer raised it in this run.
 	Carried bool `json:"carried,omitempty"`
 
+	// Suspects are the changed files that may cause it, where it cites no changed code.
+	Suspects []string `json:"suspects,omitempty"`
+	// SeenIn is the scope of the last run that judged it, and Bases the base
+	// blobs, by path, that the changed files among those it cites had then.
+	SeenIn string            `json:"seen_in,omitempty"`
+	Bases  map[string]string `json:"bases,omitempty"`
+
 	Shard  string      `json:"shard,omitempty"`
 	Anchor AnchorState `json:"anchor,omitempty"`
 	// Blob is the id of the file that the location's lines refer to.
@@ -129,6 +136,8 @@ type Finding struct {
 	Ruling *Ruling `json:"ruling,omitempty"`
 	// Owed is set while this run owes a ruling; Ruling is then an earlier run's, if any.
 	Owed bool `json:"owed,omitempty"`
+	// Verifying is the assignment that was asked for that ruling.
+	Verifying string `json:"verifying,omitempty"`
 	// Known is set where the previous run had it, and Stood where it was open in some earlier run.
 	Known       bool      `json:"known,omitempty"`
 	Stood       bool      `json:"stood,omitempty"`
@@ -159,6 +168,9 @@ func (f *Finding) Paths() []string {
 	}
 	for _, l := range f.Related {
 		add(l.Path)
+	}
+	for _, path := range f.Suspects {
+		add(path)
 	}
 	return paths
 }

@@ -42,6 +42,8 @@ type Plan struct {
 	// Ledger records each hunk of each file that is not excluded.
 	Ledger []Hunk `json:"ledger"`
 	Lenses []Lens `json:"lenses"`
+	// ShardBytes is the size of diff that the shards were cut to.
+	ShardBytes int `json:"shard_bytes,omitempty"`
 	// PatchBlob is the stored blob that holds the masked patch.
 	PatchBlob string `json:"patch_blob,omitempty"`
 }
