@@ -1,0 +1,159 @@
+package llm
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+)
+
+// Served is what a local server says about a model. Zero fields are unknown.
+type Served struct {
+	// Context is the most tokens that one call can hold, and Slots how many calls run at once.
+	Context, Slots int
+	// BytesPerToken is measured on source code with the server's own tokenizer.
+	BytesPerToken float64
+	NoTools       bool
+	// Thinks is nil where the server does not say.
+	Thinks *bool
+}
+
+// Probe asks a local server about one model. It runs no model.
+func (e Endpoint) Probe(ctx context.Context, model string) (Served, error) {
+	switch {
+	case e.Protocol == Ollama:
+		return e.probeOllama(ctx, model)
+	case e.Platform == LlamaCpp:
+		return e.probeLlamaCpp(ctx, model)
+	}
+	listed, err := e.listed(ctx)
+	for _, m := range listed {
+		if m.ID == model {
+			return Served{Context: m.Context}, nil
+		}
+	}
+	return Served{}, err
+}
+
+// Models lists what a local server offers.
+func (e Endpoint) Models(ctx context.Context) ([]string, error) {
+	listed, err := e.listed(ctx)
+	var names []string
+	for _, m := range listed {
+		names = append(names, cmp.Or(m.ID, m.Name))
+	}
+	return names, err
+}
+
+type listedModel struct {
+	ID, Name string
+	// Context is given by vLLM.
+	Context int `json:"max_model_len"`
+}
+
+func (e Endpoint) listed(ctx context.Context) ([]listedModel, error) {
+	var list struct{ Data, Models []listedModel }
+	if e.Protocol == Ollama {
+		err := e.ask(ctx, e.URL+"/api/tags", nil, &list)
+		return list.Models, err
+	}
+	err := e.ask(ctx, e.URL+"/models", nil, &list)
+	return list.Data, err
+}
+
+func (e Endpoint) probeOllama(ctx context.Context, model string) (Served, error) {
+	var shown struct {
+		Capabilities []string
+		Info         object `json:"model_info"`
+	}
+	if err := e.ask(ctx, e.URL+"/api/show", object{"model": model}, &shown); err != nil {
+		return Served{}, err
+	}
+	architecture, _ := shown.Info["general.architecture"].(string)
+	size, _ := shown.Info[architecture+".context_length"].(float64)
+	served := Served{Context: int(size)}
+	if shown.Capabilities != nil {
+		served.NoTools, served.Thinks = !slices.Contains(shown.Capabilities, "tools"), new(slices.Contains(shown.Capabilities, "thinking"))
+	}
+	return served, nil
+}
+
+// sample stands for a prompt: numbered code, dense in digits and punctuation.
+const sample = `  41   func (s *Store) Get(ctx context.Context, id string) (*Row, error) {
+  42 +     if n := len(s.rows[id]); n == 0 || s.at[n-1] > 0x7f3a { return nil, fmt.Errorf("no row %q", id) }
+  43 +     const url = "/v2/items?page=" + (i + 1); items.map((x) => ({ ...x, ok: !x.err }));
+`
+
+func (e Endpoint) probeLlamaCpp(ctx context.Context, model string) (Served, error) {
+	root := strings.TrimSuffix(e.URL, "/v1")
+	var props struct {
+		Slots    int `json:"total_slots"`
+		Settings struct {
+			Context int `json:"n_ctx"`
+		} `json:"default_generation_settings"`
+		Template struct {
+			Tools *bool `json:"supports_tools"`
+		} `json:"chat_template_caps"`
+	}
+	if err := e.ask(ctx, root+"/props", nil, &props); err != nil {
+		return Served{}, err
+	}
+	served := Served{Context: props.Settings.Context, Slots: props.Slots, NoTools: props.Template.Tools != nil && !*props.Template.Tools, BytesPerToken: 1}
+	var counted struct{ Tokens []int }
+	if err := e.ask(ctx, root+"/tokenize", object{"model": model, "content": sample}, &counted); err == nil && len(counted.Tokens) > 0 {
+		served.BytesPerToken = float64(len(sample)) / float64(len(counted.Tokens))
+	}
+	return served, nil
+}
+
+// ask gets a small JSON document, or posts the question if there is one.
+func (e Endpoint) ask(ctx context.Context, url string, question, answer any) error {
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	ctx, x := begin(ctx, 0)
+	defer x.end()
+	method := http.MethodGet
+	if question != nil {
+		method = http.MethodPost
+	}
+	response, err := e.send(ctx, method, url, question)
+	if failure, ok := errors.AsType[*Error](err); ok {
+		return e.scrub(failure)
+	}
+	if err != nil {
+		return err
+	}
+	defer func() { _ = response.Close() }()
+	return json.NewDecoder(response).Decode(answer)
+}
+
+// send makes a request to a server that has no SDK.
+func (e Endpoint) send(ctx context.Context, method, url string, value any) (io.ReadCloser, error) {
+	var (
+		payload []byte
+		err     error
+	)
+	if value != nil {
+		if payload, err = encode(value); err != nil {
+			return nil, err
+		}
+	}
+	request, err := http.NewRequestWithContext(ctx, method, url, bytes.NewReader(payload))
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	if e.Key != "" {
+		request.Header.Set("Authorization", "Bearer "+e.Key)
+	}
+	response, err := httpClient().Do(request)
+	if err != nil {
+		return nil, err
+	}
+	return response.Body, nil
+}
