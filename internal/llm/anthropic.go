@@ -18,11 +18,13 @@ func newAnthropic(e Endpoint) (Client, error) {
 		signIn option.RequestOption
 		err    error
 	)
-	switch e.Platform {
-	case Bedrock:
+	switch {
+	case e.Platform == Bedrock:
 		signIn, err = bedrockOption(e)
-	case Vertex:
+	case e.Platform == Vertex:
 		signIn, err = vertexOption(e)
+	case e.Bearer:
+		signIn = option.WithAuthToken(e.Key)
 	default:
 		signIn = option.WithAPIKey(e.Key)
 	}

@@ -33,13 +33,16 @@ func (ollama) body(r *Request) ollamaBody {
 		Tools: functionTools(r.Tools), Messages: chatMessages(r), Format: r.Schema,
 	}
 	switch {
-	case r.thinks() && strings.Contains(r.Model, "gpt-oss"):
+	case r.thinks() && hasLevels(r.Model):
 		body.Think = r.Thinking
 	case r.Thinking != "":
 		body.Think = r.thinks()
 	}
 	return body
 }
+
+// hasLevels reports whether a model takes a level; the others' thinking is on or off.
+func hasLevels(model string) bool { return strings.Contains(model, "gpt-oss") }
 
 type ollamaLine struct {
 	Model, Error string

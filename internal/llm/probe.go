@@ -19,8 +19,7 @@ type Served struct {
 	// BytesPerToken is measured on source code with the server's own tokenizer.
 	BytesPerToken float64
 	NoTools       bool
-	// Thinks is nil where the server does not say.
-	Thinks *bool
+	Levels        []Level
 }
 
 // Probe asks a local server about one model. It runs no model.
@@ -33,6 +32,9 @@ func (e Endpoint) Probe(ctx context.Context, model string) (Served, error) {
 	}
 	listed, err := e.listed(ctx)
 	for _, m := range listed {
+		if m.Owner == string(LlamaCpp) {
+			return e.probeLlamaCpp(ctx, model)
+		}
 		if m.ID == model {
 			return Served{Context: m.Context}, nil
 		}
@@ -52,6 +54,7 @@ func (e Endpoint) Models(ctx context.Context) ([]string, error) {
 
 type listedModel struct {
 	ID, Name string
+	Owner    string `json:"owned_by"`
 	// Context is given by vLLM.
 	Context int `json:"max_model_len"`
 }
@@ -77,8 +80,15 @@ func (e Endpoint) probeOllama(ctx context.Context, model string) (Served, error)
 	architecture, _ := shown.Info["general.architecture"].(string)
 	size, _ := shown.Info[architecture+".context_length"].(float64)
 	served := Served{Context: int(size)}
-	if shown.Capabilities != nil {
-		served.NoTools, served.Thinks = !slices.Contains(shown.Capabilities, "tools"), new(slices.Contains(shown.Capabilities, "thinking"))
+	served.NoTools = shown.Capabilities != nil && !slices.Contains(shown.Capabilities, "tools")
+	switch {
+	case shown.Capabilities == nil:
+	case !slices.Contains(shown.Capabilities, "thinking"):
+		served.Levels = []Level{Off}
+	case hasLevels(model):
+		served.Levels = []Level{Low, Medium, High}
+	default:
+		served.Levels = []Level{Off, High}
 	}
 	return served, nil
 }

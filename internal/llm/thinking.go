@@ -64,3 +64,16 @@ func (s Settings) budget() int {
 }
 
 func (s Settings) thinks() bool { return s.Thinking != "" && s.Thinking != Off }
+
+// Levels are those that the protocol can ask of a model about which nothing is known.
+func (p Protocol) Levels() []Level {
+	switch p {
+	case Anthropic:
+		return []Level{Off, Low, Medium, High, XHigh, Max}
+	case Gemini:
+		return []Level{Off, Minimal, Low, Medium, High}
+	case Ollama:
+		return []Level{Off, Low, Medium, High}
+	}
+	return Levels()
+}

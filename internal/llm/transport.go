@@ -24,6 +24,8 @@ type Endpoint struct {
 	// URL is the base URL. On Bedrock and Vertex it may be empty.
 	URL string
 	Key string
+	// Bearer sends the key to an Anthropic endpoint as a bearer token.
+	Bearer bool
 	// Region, Project and Credentials, a profile's name or a file, serve the clouds.
 	Region, Project, Credentials string
 	// Metadata lets a cloud's SDK ask the machine's metadata service for credentials.

@@ -64,7 +64,7 @@ type codeLine struct {
 }
 
 var (
-	gutter = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^ *([-+]?) *(\d*)[ \t:|]*([-+]?)`) })
+	gutter = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([-+]?)(\d+)\|`) })
 	marker = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(BUG|FALSE|MAYBE)\((\w+)\): *(.*\S)`) })
 )
 
@@ -80,11 +80,13 @@ func readCode(shared string) []codeLine {
 			continue
 		}
 		m := gutter().FindStringSubmatch(text[:min(len(text), 16)])
-		sign := m[1] + m[3]
-		l := codeLine{added: strings.HasPrefix(sign, "+")}
+		if m == nil {
+			continue
+		}
+		l := codeLine{added: m[1] == "+"}
 		l.Line, _ = strconv.Atoi(m[2])
 		l.Path, l.Quote = path, strings.TrimSpace(text[len(m[0]):])
-		if path == "" || base || l.Line == 0 || l.Quote == "" || strings.HasPrefix(sign, "-") {
+		if path == "" || base || l.Quote == "" || m[1] == "-" {
 			continue
 		}
 		if strings.Contains(text, "): ") {

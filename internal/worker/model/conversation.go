@@ -18,8 +18,6 @@ const (
 	maxTurns = 40
 	// maxIgnored is how many turns a model may spend on tools after it was told to answer.
 	maxIgnored = 2
-	// contextShare is the part of the context, in percent, beyond which no tool result is added.
-	contextShare = 75
 )
 
 // conversation is one assignment's exchange with a model.

@@ -1,0 +1,155 @@
+package panel
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tribunal-review/tribunal/internal/llm"
+	"github.com/tribunal-review/tribunal/internal/llm/catalogue"
+	"github.com/tribunal-review/tribunal/internal/review"
+	"github.com/tribunal-review/tribunal/internal/worker"
+	"github.com/tribunal-review/tribunal/internal/worker/model"
+)
+
+const (
+	hostedSlots      = 32
+	defaultMaxTokens = 32000
+	defaultThinking  = llm.Medium
+	// ollamaContext holds a full shard with its evidence, and fits in a laptop's memory.
+	ollamaContext = 32768
+)
+
+// facts is all that is known of one model: the user's word, then its server's, then the catalogue's.
+type facts struct {
+	catalogue.Model
+	vendor        string
+	slots         int
+	bytesPerToken float64
+	noTools       bool
+}
+
+// facts returns what it could learn, also where a local server did not answer.
+func (b *builder) facts(ctx context.Context, r *route, id string, probe bool) (facts, error) {
+	override := b.Settings.ModelOverrides[r.name+"/"+id]
+	f := facts{Model: catalogue.Lookup(r.catalogue, id), slots: hostedSlots, bytesPerToken: worker.BytesPerToken}
+	maker := r.maker
+	if r.moved != "" {
+		maker = ""
+	}
+	f.vendor = strings.ToLower(cmp.Or(override.Vendor, r.declared.Vendor, catalogue.Vendor(id), maker, r.name+"/"+id))
+
+	var (
+		served llm.Served
+		err    error
+	)
+	if probe && (r.local || r.protocol == llm.Ollama) {
+		served, err = r.endpoint.Probe(ctx, id)
+	}
+	if r.local {
+		f.Prices, f.slots = &review.Prices{}, cmp.Or(served.Slots, r.slots, 1)
+	}
+	f.Context = cmp.Or(override.Context, r.declared.Context, f.Context)
+	if r.protocol == llm.Ollama {
+		f.Context, f.slots = cmp.Or(f.Context, b.number("OLLAMA_CONTEXT_LENGTH"), ollamaContext), cmp.Or(b.number("OLLAMA_NUM_PARALLEL"), f.slots)
+	}
+	if served.Context > 0 {
+		f.Context = min(cmp.Or(f.Context, served.Context), served.Context)
+	}
+	f.bytesPerToken = min(f.bytesPerToken, cmp.Or(served.BytesPerToken, f.bytesPerToken))
+	f.noTools = served.NoTools || override.NoTools || r.declared.NoTools
+	f.slots = cmp.Or(b.Settings.Concurrency, r.declared.Concurrency, f.slots)
+	f.Prices = cmp.Or(prices(override.Prices), f.Prices)
+	if served.Levels != nil {
+		f.Levels = served.Levels
+	}
+	if len(override.ThinkingLevels) > 0 {
+		f.Levels = parseLevels(override.ThinkingLevels)
+	}
+	return f, err
+}
+
+// number is a variable's value if that is a positive number, else zero.
+func (b *builder) number(variable string) int {
+	n, _ := strconv.Atoi(b.first(variable))
+	return max(n, 0)
+}
+
+func (b *builder) modelMember(ctx context.Context, m *Member, s spec, r *route) {
+	f, err := b.facts(ctx, r, s.model, m.Err == nil && !b.NoProbe)
+	if err != nil {
+		m.Warning = fmt.Errorf("the server did not tell its context size: %w", err)
+	}
+	endpoint, override := r.endpointFor(s.model), b.Settings.ModelOverrides[s.id()]
+	settings := llm.Settings{
+		Model: s.model, Context: f.Context, Budgeted: f.Budgeted,
+		MaxTokens: f.maxTokens(cmp.Or(b.Settings.MaxTokens, override.MaxTokens), endpoint.Protocol),
+		CacheMarks: endpoint.Protocol == llm.Anthropic || f.Prices != nil && f.Prices.CacheWrite > f.Prices.Input ||
+			endpoint.Platform == llm.OpenRouter && catalogue.Vendor(s.model) == "anthropic",
+	}
+	asked := b.asked(s)
+	level := f.thinking(asked, settings.MaxTokens, endpoint.Protocol)
+	if !slices.Equal(f.Levels, []llm.Level{llm.Off}) {
+		settings.Thinking = level
+	}
+	if m.Thinking = string(level); asked != "" && asked != level {
+		m.ThinkingAsked = string(asked)
+	}
+	m.Vendor, m.Route, m.Prices, m.Profile, m.NoTools = f.vendor, r.String(), f.Prices, b.profile(override.Profile), f.noTools
+	if m.Err = cmp.Or(m.Err, misspeltLevel(s, r)); m.Err != nil {
+		return
+	}
+	if m.PromptBytes, m.Err = model.PromptBytes(settings, f.bytesPerToken, !f.noTools && !b.Settings.NoTools); m.Err != nil {
+		return
+	}
+	if r.gate == nil {
+		r.gate = model.NewGate(f.slots)
+	}
+	m.worker = model.New(model.Options{
+		Reviewer: m.Reviewer, Client: llm.New(endpoint), Settings: settings, BytesPerToken: f.bytesPerToken, Gate: r.gate,
+		Endpoint: review.Hash(r.name, string(endpoint.Protocol), endpoint.URL),
+		Timeout:  b.Settings.Timeout, Retries: b.Settings.Retries, Mask: b.Masker.Mask,
+	})
+}
+
+// misspeltLevel catches a colon where a provider's names have none.
+func misspeltLevel(s spec, r *route) error {
+	name, level, ok := strings.Cut(s.model, ":")
+	if !ok || r.maker == "" || r.name == "openai" && (name == "ft" || r.moved != "" && catalogue.Lookup(r.catalogue, name).Context == 0) {
+		return nil
+	}
+	_, err := llm.ParseLevel(level)
+	return err
+}
+
+// maxTokens is zero, leaving the limit to the server, where nothing is known and the protocol allows that.
+func (f facts) maxTokens(given int, protocol llm.Protocol) int {
+	limit := min(cmp.Or(f.MaxTokens, defaultMaxTokens), defaultMaxTokens)
+	switch {
+	case given > 0 && f.Context > 0:
+		return min(given, f.Context/2)
+	case given > 0:
+		return given
+	case f.Context > 0:
+		return min(limit, f.Context/4)
+	case protocol == llm.Anthropic:
+		return limit
+	}
+	return 0
+}
+
+// thinking is the level in effect. It is empty where nobody asked and the model's levels are unknown.
+func (f facts) thinking(asked llm.Level, maxTokens int, protocol llm.Protocol) llm.Level {
+	switch {
+	case f.Budgeted && maxTokens < 2*llm.MinBudget:
+		return f.Levels[0]
+	case f.Levels != nil:
+		return cmp.Or(asked, defaultThinking).Clamp(f.Levels)
+	case asked == "":
+		return ""
+	}
+	return asked.Clamp(protocol.Levels())
+}
