@@ -5,15 +5,16 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/tribunal-review/tribunal/internal/diff"
 )
 
-// Changes lists the files that differ between two trees, with renames and without hunks.
-func (r *Repo) Changes(ctx context.Context, base, head string) ([]*diff.File, error) {
-	out, err := r.diffTree(ctx, base, head, "--raw", "-z")
+// Changes lists the files that differ between two trees, with renames and without hunks. Paths narrow it.
+func (r *Repo) Changes(ctx context.Context, base, head string, paths ...string) ([]*diff.File, error) {
+	out, err := r.diffTree(ctx, base, head, paths, "--raw", "-z")
 	if err != nil {
 		return nil, err
 	}
@@ -24,8 +25,8 @@ func (r *Repo) Changes(ctx context.Context, base, head string) ([]*diff.File, er
 type Patches map[string]*diff.File
 
 // Patches diffs two trees. A file that git takes for binary, or whose type changes, is Binary and has no hunks.
-func (r *Repo) Patches(ctx context.Context, base, head string) (Patches, error) {
-	out, err := r.diffTree(ctx, base, head, "--patch", "--unified=3", "--diff-algorithm=myers", "--indent-heuristic",
+func (r *Repo) Patches(ctx context.Context, base, head string, paths ...string) (Patches, error) {
+	out, err := r.diffTree(ctx, base, head, paths, "--patch", "--unified=3", "--diff-algorithm=myers", "--indent-heuristic",
 		"--src-prefix=a/", "--dst-prefix=b/", "--submodule=short", "--no-color")
 	if err != nil {
 		return nil, err
@@ -44,13 +45,13 @@ func (r *Repo) Patches(ctx context.Context, base, head string) (Patches, error) 
 	return patches, nil
 }
 
-func (r *Repo) diffTree(ctx context.Context, base, head string, options ...string) ([]byte, error) {
+func (r *Repo) diffTree(ctx context.Context, base, head string, paths []string, options ...string) ([]byte, error) {
 	// With no worktree and no index, git finds no attributes that could shape the diff.
 	bare := r.With("GIT_INDEX_FILE="+filepath.Join(r.CommonDir, "no-index"), "GIT_WORK_TREE="+r.CommonDir).
 		WithConfig("core.attributesFile", os.DevNull).WithConfig("core.bigFileThreshold", strconv.Itoa(MaxObject))
 	bare.Root = r.CommonDir
 	args := append([]string{"diff-tree", "-r", "--find-renames", "-l2000", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none", "--no-abbrev"}, options...)
-	return bare.Run(ctx, append(args, "--end-of-options", base, head, "--")...)
+	return bare.Run(ctx, slices.Concat(args, []string{"--end-of-options", base, head, "--"}, paths)...)
 }
 
 // parseRaw reads git's raw diff format. An unmerged file has no Change.

@@ -186,3 +186,13 @@ func kubernetesBlocks(lines []string, found map[int][]span) {
 		first = end
 	}
 }
+
+// Cut reports whether a piece of a line ends in what could be the start of a secret.
+func Cut(piece string) bool {
+	start := len(piece)
+	for start > 0 && isValue(piece[start-1]) {
+		start--
+	}
+	tail := piece[start:]
+	return len(tail) >= minKnown && strings.ContainsAny(tail, "0123456789+/") || len(tail) >= keyWidth
+}

@@ -59,17 +59,10 @@ func (m *Masker) Add(known ...string) {
 }
 
 // Mask replaces each secret in a text by a Token, and keeps the number of lines.
-func (m *Masker) Mask(text string) string { return m.MaskFile("", text) }
-
-// MaskFile is Mask for the whole text of a file, whose name may say more about what is secret.
-func (m *Masker) MaskFile(path, text string) string {
-	file := m.File(path, []byte(text))
-	file.Partial = path == ""
-	lines := strings.Split(text, "\n")
-	for i, line := range lines {
-		lines[i], _ = file.Line(i+1, line)
-	}
-	return strings.Join(lines, "\n")
+func (m *Masker) Mask(text string) string {
+	file := m.File("", []byte(text))
+	file.Partial = true
+	return file.Text(text)
 }
 
 // Find lists the secrets in a file's text.
@@ -121,6 +114,15 @@ func (m *Masker) File(path string, content []byte) *File {
 		kubernetesBlocks(lines, f.blocks)
 	}
 	return f
+}
+
+// Text masks the file's whole text.
+func (f *File) Text(text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i], _ = f.Line(i+1, line)
+	}
+	return strings.Join(lines, "\n")
 }
 
 // Line masks the file's line of that number, and lists the secrets that it held.

@@ -1,0 +1,71 @@
+package snapshot
+
+import (
+	"fmt"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// Matches reports whether a path matches one of the globs; with none, every path does.
+// A glob that matches a folder matches all in it. One with no slash matches at any
+// depth, and a leading slash ties it to the root.
+func Matches(globs []string, name string) bool { return len(globs) == 0 || matchesAny(globs, name) }
+
+func matchesAny(globs []string, name string) bool {
+	for _, glob := range globs {
+		glob = strings.TrimSuffix(glob, "/")
+		anywhere := !strings.Contains(glob, "/")
+		if glob = strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/"); glob == "" || glob == "." {
+			return true
+		}
+		for part := name; part != "." && part != "/"; part = path.Dir(part) {
+			// A name such as [id].tsx is also taken as it stands.
+			if glob == part || doublestar.MatchUnvalidated(glob, part) || anywhere && doublestar.MatchUnvalidated(glob, path.Base(part)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func checkGlobs(globs []string) error {
+	for _, glob := range globs {
+		if strings.TrimSpace(glob) == "" || !doublestar.ValidatePattern(glob) {
+			return fmt.Errorf("%q is no valid glob: write it like src/**/*.go, and close each [ and {", glob)
+		}
+	}
+	return nil
+}
+
+// rootGlobs rewrites globs that were typed in a subfolder so that they hold from the root.
+func rootGlobs(root, prefix string, typed []string) (globs []string, err error) {
+	escaped := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`).Replace(prefix)
+	for _, text := range typed {
+		glob := strings.TrimSpace(text)
+		wild := strings.ContainsAny(glob, "*?[{")
+		switch inside, isAbsolute := strings.CutPrefix(glob+"/", root+"/"); {
+		case isAbsolute:
+			glob = path.Clean("./" + inside)
+		case strings.HasPrefix(glob, "/"):
+			glob = path.Clean(glob[1:])
+		case wild && !strings.Contains(glob, "/") && prefix != "":
+			glob = escaped + "**/" + glob
+		case wild && !strings.Contains(glob, "/"):
+			globs = append(globs, glob)
+			continue
+		default:
+			glob = path.Join(escaped, glob)
+		}
+		if !filepath.IsLocal(glob) {
+			return nil, fmt.Errorf("--paths %q leads out of the repository", text)
+		}
+		if !strings.Contains(glob, "/") {
+			glob = "./" + glob
+		}
+		globs = append(globs, glob)
+	}
+	return globs, nil
+}

@@ -1,0 +1,116 @@
+package snapshot
+
+import (
+	"bytes"
+	"runtime"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tribunal-review/tribunal/internal/diff"
+	"github.com/tribunal-review/tribunal/internal/review"
+	"github.com/tribunal-review/tribunal/internal/secret"
+)
+
+// maskFiles masks every hunk, and notes the secrets in added lines.
+func (s *Snapshot) maskFiles() {
+	hits := make([][]secret.Hit, len(s.Files))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, f := range s.Files {
+		group.Go(func() error {
+			hits[i] = s.maskHunks(f, func(side review.Side, path string) ([]byte, bool) {
+				data, err := s.Raw(side, path)
+				return data, err == nil && !s.Partial(side, path)
+			})
+			return nil
+		})
+	}
+	_ = group.Wait()
+	s.hits = map[string][]secret.Hit{}
+	for i, f := range s.Files {
+		s.hits[f.Path] = hits[i]
+	}
+}
+
+// maskHunks masks a file's hunks in place. It asks for a side's content only where a line needs it.
+func (s *Snapshot) maskHunks(f *diff.File, read func(side review.Side, path string) (data []byte, whole bool)) (added []secret.Hit) {
+	needsWhole := slices.ContainsFunc(f.Hunks, func(h diff.Hunk) bool {
+		return secret.NeedsWhole(f.Path, h.Heading) || slices.ContainsFunc(h.Lines, func(l diff.Line) bool { return secret.NeedsWhole(f.Path, l.Text) })
+	})
+	open := func(side review.Side, path string) *secret.File {
+		if !needsWhole {
+			return s.masker.File(path, nil)
+		}
+		data, whole := read(side, path)
+		file := s.masker.File(path, data)
+		file.Partial = !whole
+		return file
+	}
+	base, head := open(review.Base, f.BasePath()), open(review.Head, f.Path)
+	for i := range f.Hunks {
+		h := &f.Hunks[i]
+		// A heading is an earlier line that git has cut short, perhaps in the middle of a secret.
+		if masked, _ := head.Line(0, h.Heading); masked != h.Heading || secret.Cut(h.Heading) {
+			h.Heading = ""
+		}
+		h.Heading = readable(h.Heading)
+		for j := range h.Lines {
+			l := &h.Lines[j]
+			var hits []secret.Hit
+			masked := l.Text
+			if l.Op != diff.Remove {
+				masked, hits = head.Line(l.New, l.Text)
+			}
+			if l.Op == diff.Add {
+				added = secret.Collect(added, hits)
+			} else if masked == l.Text && (l.Op == diff.Remove || needsWhole || f.OldPath != "") {
+				masked, _ = base.Line(l.Old, l.Text)
+			}
+			l.Text = readable(masked)
+		}
+	}
+	return added
+}
+
+func (s *Snapshot) maskFor(side review.Side, path string, data []byte) *secret.File {
+	file := s.masker.File(path, data)
+	file.Partial = s.Scope == review.Patch && s.Partial(side, path)
+	return file
+}
+
+func trimEnding(line []byte) []byte {
+	return bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r"))
+}
+
+// readable makes a line fit for JSON and databases: a NUL becomes its symbol, and
+// bytes that are not UTF-8 are read as Latin-1.
+func readable(line string) string {
+	line = strings.ReplaceAll(line, "\x00", "␀")
+	if utf8.ValidString(line) {
+		return line
+	}
+	var out strings.Builder
+	for line != "" {
+		r, size := utf8.DecodeRuneInString(line)
+		if r == utf8.RuneError && size == 1 {
+			r = rune(line[0])
+		}
+		out.WriteRune(r)
+		line = line[size:]
+	}
+	return out.String()
+}
+
+// asUTF8 decodes UTF-16 text, in which no secret or word could otherwise be found.
+func asUTF8(data []byte) []byte {
+	if len(data)%2 == 0 && (bytes.HasPrefix(data, []byte{0xff, 0xfe}) || bytes.HasPrefix(data, []byte{0xfe, 0xff})) {
+		// A mark in front of plain text would otherwise turn that text into noise.
+		if bytes.Count(data, []byte{0}) >= len(data)/4 {
+			return []byte(diff.Decode(data))
+		}
+	}
+	return data
+}
