@@ -1,0 +1,280 @@
+package match
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/tribunal-review/tribunal/internal/fake/seeded"
+)
+
+// pair is two claims on one quote, each as "title | body".
+type pair struct{ quote, a, b string }
+
+func (p pair) items() (a, b Item) {
+	at := func(reviewer, text string) Item {
+		title, body, _ := strings.Cut(text, " | ")
+		return Item{ID: reviewer, Reviewer: reviewer, Path: "app/file", Line: 40, Quote: p.quote, Title: title, Body: body}
+	}
+	return at("a", p.a), at("b", p.b)
+}
+
+const (
+	query   = `rows, _ := db.Query("SELECT * FROM users WHERE name = '" + name + "'")`
+	average = "return total / len(items)"
+	stock   = "This line is wrong and will misbehave in production, so please correct it before merging."
+)
+
+var reworded = []pair{
+	{query, "SQL injection in user lookup | The name is concatenated into the SQL string, so an attacker can run any query.",
+		"Unsanitised input reaches the SQL query | name is interpolated directly into the statement, which allows injection."},
+	{query, "SQL injection", "Query is open to SQL injection"},
+	{query, "Error from Query is ignored | The error is discarded, so rows is nil when the query fails.",
+		"Unchecked error | db.Query's error is thrown away and a failure leaves rows nil."},
+	{average, "Division by zero when items is empty | len(items) is 0 for an empty list, so this raises ZeroDivisionError.",
+		"Average crashes on an empty list | With no items the divisor is zero and the function throws."},
+	{average, "Division by zero on empty input", "Empty list causes a divide by zero"},
+	{average, "Division by zero | An empty list divides by zero and crashes the report.", "Crash for an empty list | An empty list divides by zero and crashes the report."},
+	{"return user.Profile.Email", "Nil pointer dereference | user may be nil when the lookup finds nothing, and reading Profile panics.",
+		"Possible panic on missing user | If the lookup returns nil, user.Profile dereferences a null pointer."},
+	{"for i := 0; i <= len(xs); i++ {", "Off-by-one in loop bound | The loop runs to len(xs) inclusive and indexes past the end.",
+		"Loop reads past the end of the slice | Using <= makes the last iteration index out of range: an off-by-one error."},
+	{"f, err := os.Open(path)", "File handle is never closed | The file is opened but not closed, leaking a descriptor on each call.",
+		"Descriptor leak | Nothing closes f, so every call leaks an open file."},
+	{"s.count++", "Data race on count | Handlers run concurrently and increment count without holding the mutex.",
+		"Counter is incremented without the lock | Concurrent requests race on s.count and lose updates."},
+	{"if token == expected {", "Token comparison is not constant-time | == leaks timing information about the token.",
+		"Timing attack on token check | Comparing the token with == lets an attacker learn it from response times."},
+	{average, "空のリストでゼロ除算が発生する", "リストが空だとゼロ除算になる"},
+}
+
+var different = []pair{
+	{query, "SQL injection in user lookup | The name is concatenated into the SQL string, so an attacker can run any query.",
+		"Error from Query is ignored | The error is discarded, so rows is nil when the query fails."},
+	{query, "Rows are never closed | The rows of db.Query on users are not closed, which leaks a connection.",
+		"Error from db.Query is ignored | The error of db.Query on users is dropped, and rows may be nil."},
+	{query, "SQL injection in the users query", "SELECT * in the users query fetches the password column"},
+	{average, "Division by zero when items is empty | len(items) is 0 for an empty list, so total / len(items) raises.",
+		"Integer division truncates the average | total / len(items) drops the fraction when total is an integer."},
+	{average, "Division by zero when count is zero", "Integer overflow when count is large"},
+	{"return user.Profile.Email", "Missing nil check on user", "Missing authorization check on user"},
+	{"return user.Profile.Email", "Missing nil check | " + stock, "Private email is exposed | " + stock},
+	{"x()", "first bug | " + stock, "second bug | " + stock},
+	{"x()", "Problem 1", "Problem 2"},
+	{"f, err := os.Open(path)", "Path traversal | path comes from the request, so the caller can open any file.",
+		"File handle is never closed | The file at path is opened on each request but never closed."},
+	{"resp, err := http.Get(url)", "No timeout on the HTTP request | http.Get has no timeout, so a slow server hangs the request.",
+		"Server-side request forgery | url is chosen by the client, so the server can be made to request internal hosts."},
+	{"hash := md5.Sum([]byte(password))", "Password is hashed with MD5 | MD5 is fast and broken.", "Password hash has no salt | Equal passwords give equal hashes."},
+}
+
+func TestRewordedClaimsMatch(t *testing.T) {
+	for _, p := range reworded {
+		a, b := p.items()
+		if got := Clusters([]Item{a, b}, 0); len(got) != 1 {
+			t.Errorf("not merged (%.2f): %q and %q", score(a, b), a.Title, b.Title)
+		}
+		b.Line += 10
+		for _, purpose := range []Purpose{Carrying, Suppressing} {
+			if i, _ := Best(b, []Item{a}, purpose, 0); i != 0 {
+				t.Errorf("purpose %d, ten lines lower (%.2f): %q does not match %q", purpose, score(a, b), b.Title, a.Title)
+			}
+		}
+	}
+}
+
+func TestDifferentDefectsAtOnePlaceStayApart(t *testing.T) {
+	for _, p := range different {
+		a, b := p.items()
+		if got := Clusters([]Item{a, b}, 0); len(got) != 2 {
+			t.Errorf("merged (%.2f): %q and %q", score(a, b), a.Title, b.Title)
+		}
+		for _, purpose := range []Purpose{Carrying, Suppressing} {
+			if i, _ := Best(b, []Item{a}, purpose, 0); i != -1 {
+				t.Errorf("purpose %d: %q matches %q", purpose, b.Title, a.Title)
+			}
+		}
+	}
+}
+
+func score(a, b Item) float64 {
+	claims := []*claim{read(a), read(b)}
+	weigh(claims)
+	return similarity(claims[0], claims[1], Carrying)
+}
+
+func TestPlaces(t *testing.T) {
+	first := Item{Reviewer: "a", Path: "a.go", Line: 10, Quote: "f.Close()", Title: "Error from Close is ignored"}
+	for _, c := range []struct {
+		name                   string
+		second                 Item
+		merge, carry, suppress bool
+	}{
+		{"same place", Item{Path: "a.go", Line: 10, Quote: "f.Close()"}, true, true, true},
+		{"wider quote", Item{Path: "a.go", Line: 9, Quote: "flush()\n\tf.Close()\n}", Anchored: true}, true, true, true},
+		{"other file", Item{Path: "b.go", Line: 10, Quote: "f.Close()"}, false, false, false},
+		{"same code far away", Item{Path: "a.go", Line: 90, Quote: "f.Close()"}, false, false, false},
+		{"same code, moved", Item{Path: "a.go", Line: 20, Quote: "f.Close()"}, false, true, true},
+		{"same code, twice", Item{Path: "a.go", Line: 12, Quote: "f.Close()", Anchored: true}, false, false, false},
+		{"other code nearby", Item{Path: "a.go", Line: 12, Quote: "out.Close()", Anchored: true}, true, false, false},
+		{"other code nearby, one answer", Item{Reviewer: "a", Path: "a.go", Line: 12, Quote: "out.Close()", Anchored: true}, false, false, false},
+		{"rewritten code nearby", Item{Path: "a.go", Line: 12, Quote: "out.Close()"}, true, true, false},
+		{"other code further on", Item{Path: "a.go", Line: 18, Quote: "out.Close()"}, false, false, false},
+		{"ignore entry", Item{Path: "a.go", Quote: "f.Close()"}, true, true, true},
+		{"ignore entry for other code", Item{Path: "a.go", Quote: "out.Close()"}, false, false, false},
+		{"no quote, nearby", Item{Path: "a.go", Line: 20}, true, true, true},
+		{"no quote, far", Item{Path: "a.go", Line: 21}, false, false, false},
+		{"no place", Item{}, true, false, false},
+	} {
+		first.Anchored, c.second.Title = true, first.Title
+		carried, _ := Best(first, []Item{c.second}, Carrying, 0)
+		suppressed, _ := Best(first, []Item{c.second}, Suppressing, 0)
+		got := []bool{len(Clusters([]Item{first, c.second}, 0)) == 1, carried == 0, suppressed == 0}
+		if want := []bool{c.merge, c.carry, c.suppress}; !slices.Equal(got, want) {
+			t.Errorf("%s: merge, carry, suppress = %v, want %v", c.name, got, want)
+		}
+	}
+}
+
+func TestOneReviewerTellsTwoPlacesApartForAll(t *testing.T) {
+	at := func(reviewer string, line int) Item {
+		return Item{Reviewer: reviewer, Path: "a.go", Line: line, Quote: fmt.Sprint("save", line), Title: "Error is ignored"}
+	}
+	got := Clusters([]Item{at("a", 10), at("b", 10), at("b", 12), at("c", 12)}, 0)
+	if fmt.Sprint(got) != "[[0 1] [2 3]]" {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestBestPrefersTheNearerOfEquals(t *testing.T) {
+	at := func(line int) Item { return Item{Path: "a.go", Line: line, Quote: "f()", Title: "Error is ignored"} }
+	if i, s := Best(at(21), []Item{at(10), at(20), at(30)}, Carrying, 0); i != 1 || s != 1 {
+		t.Errorf("got %d, %v", i, s)
+	}
+}
+
+func TestThresholdOfOneMatchesOnlyTheSameWording(t *testing.T) {
+	a, b := reworded[0].items()
+	if got := Clusters([]Item{a, b, a}, 1); fmt.Sprint(got) != "[[0 2] [1]]" {
+		t.Errorf("got %v", got)
+	}
+	if i, _ := Best(a, []Item{b, a}, Suppressing, 1); i != 1 {
+		t.Errorf("got %d", i)
+	}
+}
+
+func drawItems(t *rapid.T) []Item {
+	pairs := slices.Concat(reworded[:4], different[:3])
+	items := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) Item {
+		a, b := rapid.SampledFrom(pairs).Draw(t, "pair").items()
+		item := rapid.SampledFrom([]Item{a, b}).Draw(t, "item")
+		item.Reviewer = rapid.SampledFrom([]string{"", "a", "b", "c"}).Draw(t, "reviewer")
+		item.Path = rapid.SampledFrom([]string{"a.go", "a.go", "b.go", ""}).Draw(t, "path")
+		item.Line = rapid.SampledFrom([]int{10, 10, 10, 12, 19, 60, 0}).Draw(t, "line")
+		return item
+	}), 1, 14).Draw(t, "items")
+	for i := range items {
+		items[i].ID = fmt.Sprint(i)
+	}
+	return items
+}
+
+func named(items []Item) []string {
+	var names []string
+	for _, cluster := range Clusters(items, 0) {
+		var ids []string
+		for _, i := range cluster {
+			ids = append(ids, items[i].ID)
+		}
+		slices.Sort(ids)
+		names = append(names, strings.Join(ids, " "))
+	}
+	slices.Sort(names)
+	return names
+}
+
+func TestOrderDoesNotMatter(t *testing.T) {
+	seeded.Check(t, func(t *rapid.T) {
+		items := drawItems(t)
+		shuffled := rapid.Permutation(items).Draw(t, "order")
+		if a, b := named(items), named(shuffled); !slices.Equal(a, b) {
+			t.Fatalf("%q, but shuffled %q", a, b)
+		}
+		i, _ := Best(items[0], items, Carrying, 0)
+		j, _ := Best(items[0], shuffled, Carrying, 0)
+		if items[i].ID != shuffled[j].ID {
+			t.Fatalf("best is %s, but shuffled %s", items[i].ID, shuffled[j].ID)
+		}
+	})
+}
+
+func TestClustersPartitionAndRespectPlaces(t *testing.T) {
+	seeded.Check(t, func(t *rapid.T) {
+		items := drawItems(t)
+		home := map[int]int{}
+		clusters := Clusters(items, 0)
+		for n, cluster := range clusters {
+			for _, i := range cluster {
+				home[i] = n
+			}
+		}
+		if len(home) != len(items) || len(slices.Concat(clusters...)) != len(items) {
+			t.Fatalf("%v is no partition", clusters)
+		}
+		for i, a := range items {
+			for j, b := range items[:i] {
+				if together := home[i] == home[j]; together && apart(a, b, Merging) || !together && identical(a, b) {
+					t.Fatalf("together = %v: %+v and %+v", together, a, b)
+				}
+			}
+		}
+	})
+}
+
+func TestSuppressingIsStrictest(t *testing.T) {
+	seeded.Check(t, func(t *rapid.T) {
+		items := drawItems(t)
+		for _, other := range items {
+			carried, _ := Best(items[0], []Item{other}, Carrying, 0)
+			if suppressed, _ := Best(items[0], []Item{other}, Suppressing, 0); suppressed > carried {
+				t.Fatalf("%+v hides %+v but does not carry it", other, items[0])
+			}
+		}
+	})
+}
+
+// many is n claims: each place has one defect in two wordings.
+func many(n int) []Item {
+	var items []Item
+	for i := range n / 2 {
+		a, b := reworded[i%len(reworded)].items()
+		a.Path, a.Line = fmt.Sprint("file", i%3), 1+i*12
+		b.Path, b.Line = a.Path, a.Line
+		items = append(items, a, b)
+	}
+	return items
+}
+
+func TestBlocksSplitNoDefect(t *testing.T) {
+	items := many(4 * maxBlock)
+	if got := len(Clusters(items, 0)); got != len(items)/2 {
+		t.Errorf("%d clusters of %d claims", got, len(items))
+	}
+	if got := len(Clusters(slices.Repeat(items[:1], 3*maxBlock), 0)); got != 1 {
+		t.Errorf("%d clusters of one repeated claim", got)
+	}
+}
+
+func BenchmarkClusters(b *testing.B) {
+	for _, n := range []int{10, 1000, 10000} {
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			items := many(n)
+			for b.Loop() {
+				Clusters(items, 0)
+			}
+		})
+	}
+}
