@@ -117,11 +117,11 @@ func (r *Request) offer(tools parts, namespace string) {
 
 func (r *Request) hear(list parts, fromModel bool) {
 	for _, p := range list {
-		own := fromModel || p.Role == "assistant" || p.Role == "model" || p.Type == "function_call"
+		own := fromModel || p.Role == "assistant" || p.Role == "model" || p.Type == "function_call" || p.Type == "custom_tool_call"
 		r.spoke = r.spoke || own
 		r.offer(p.Tools, "")
 		switch {
-		case p.Type == "tool_use" || p.Type == "function_call":
+		case p.Type == "tool_use" || p.Type == "function_call" || p.Type == "custom_tool_call":
 			r.Called = append(r.Called, p.Name)
 		case p.Function != nil:
 			r.Called = append(r.Called, p.Function.Name)

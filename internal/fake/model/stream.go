@@ -176,6 +176,11 @@ func (s *stream) responses() {
 		if namespace := s.request.namespaces[call.name]; namespace != "" {
 			value["namespace"] = namespace
 		}
+		if call.name == "apply_patch" || call.name == "exec" { // The tools of codex that take free text.
+			value["type"], value["input"] = "custom_tool_call", call.args
+			item(value, "custom_tool_call_input", call.args)
+			continue
+		}
 		item(value, "function_call_arguments", call.args)
 	}
 	if !s.ends(func() {

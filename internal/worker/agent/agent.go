@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tribunal-review/tribunal/internal/proc"
 	"github.com/tribunal-review/tribunal/internal/review"
@@ -35,6 +36,10 @@ type Options struct {
 type agent struct {
 	Options
 	program string
+
+	mu sync.Mutex
+	// billed sums the attempts for which the CLI reported a cost.
+	billed review.Usage
 }
 
 // New returns the worker for an installed agent CLI. It starts no process.
@@ -62,7 +67,7 @@ func New(o Options) (worker.Worker, error) {
 	if o.Model == DefaultModel {
 		o.Model = ""
 	}
-	return &agent{o, program}, nil
+	return &agent{Options: o, program: program}, nil
 }
 
 func (a *agent) Reviewer() review.Reviewer { return a.Options.Reviewer }
@@ -94,7 +99,7 @@ func (a *agent) try(ctx context.Context, job *worker.Job, series *attempt.Series
 	defer os.RemoveAll(dir)
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	s := &session{job: job, series: series, stop: stop}
+	s := &session{job: job, series: series, stop: stop, tokenPrice: a.tokenPrice()}
 
 	socket := filepath.Join(dir, "tools")
 	set := setup{
@@ -110,7 +115,7 @@ func (a *agent) try(ctx context.Context, job *worker.Job, series *attempt.Series
 	if err != nil {
 		return attempt.Final(fmt.Errorf("cannot set up %s: %w", a.Preset.Program, err))
 	}
-	if err := s.charge(attempt.Estimate(prompt.String())); err != nil {
+	if err := s.charge(prompt.String()); err != nil {
 		return attempt.Final(err)
 	}
 	hangUp, err := listen(ctx, socket, s.server(ctx))
@@ -134,12 +139,13 @@ func (a *agent) try(ctx context.Context, job *worker.Job, series *attempt.Series
 		return nil
 	}
 	// The CLI may have ended by itself just as it was stopped.
-	if err = cmp.Or(err, context.Cause(ctx)); errors.Is(err, proc.ErrTimeout) && said.failure != "" {
-		return fmt.Errorf("%w; its last error: %s", err, series.Cause(said.failure))
-	} else if err != nil {
-		return err
+	if err = cmp.Or(err, context.Cause(ctx)); err == nil {
+		return a.unanswered(job, series, result, said)
 	}
-	return a.unanswered(job, series, result, said)
+	if known := a.knownCause(series, result, said); known != nil && errors.Is(err, proc.ErrTimeout) {
+		return fmt.Errorf("%w: %w", err, known)
+	}
+	return err
 }
 
 // account puts what the CLI reported in the place of our estimate, and returns the attempt's usage.
@@ -151,6 +157,9 @@ func (a *agent) account(meter worker.Meter, charged, reported review.Usage) revi
 	}
 	switch prices := a.Options.Reviewer.Prices; {
 	case usage.CostUSD > 0:
+		a.mu.Lock()
+		a.billed.Add(usage)
+		a.mu.Unlock()
 	case prices != nil:
 		usage.CostUSD = prices.Cost(usage)
 	default:
@@ -158,6 +167,16 @@ func (a *agent) account(meter worker.Meter, charged, reported review.Usage) revi
 	}
 	meter.Correct(charged, usage)
 	return usage
+}
+
+// tokenPrice is what a token has cost so far, so that a budget in dollars also holds a model with no known prices.
+func (a *agent) tokenPrice() float64 {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.Options.Reviewer.Prices != nil || a.billed.CostUSD == 0 {
+		return 0
+	}
+	return a.billed.CostUSD / float64(a.billed.Tokens())
 }
 
 // privateFolder makes a folder that only we can enter, with a path short enough for a socket.

@@ -29,6 +29,9 @@ type eventRule struct {
 	CacheRead  string `yaml:"cache_read"`
 	CacheWrite string `yaml:"cache_write"`
 	Cost       string `yaml:"cost"`
+	// Call identifies a call that several events report; it counts once. A Total replaces the sum.
+	Call  string `yaml:"call"`
+	Total bool   `yaml:"total"`
 	// InputHoldsCache is set where Input counts cached tokens too.
 	InputHoldsCache bool `yaml:"input_holds_cache"`
 }
@@ -39,6 +42,8 @@ type transcript struct {
 	// plain is the last line that was no JSON.
 	plain string
 	usage review.Usage
+	// lastCall is the call that usage counted last.
+	lastCall string
 }
 
 // maxText bounds the model's last message.
@@ -82,9 +87,11 @@ func (t *transcript) apply(r eventRule, event gjson.Result) {
 	if len(t.text) < maxText {
 		t.text += get(r.Delta).String()
 	}
-	if !get(r.Input).Exists() {
+	call := get(r.Call).String()
+	if !get(r.Input).Exists() || call != "" && call == t.lastCall {
 		return
 	}
+	t.lastCall = call
 	count := func(path string) int { return int(min(max(get(path).Int(), 0), 1<<30)) }
 	u := review.Usage{
 		Calls: max(count(r.Calls), 1), InputTokens: count(r.Input), OutputTokens: count(r.Output) + count(r.Reasoning),
@@ -96,5 +103,11 @@ func (t *transcript) apply(r eventRule, event gjson.Result) {
 	if r.InputHoldsCache {
 		u.InputTokens = max(u.InputTokens-u.CacheReadTokens-u.CacheWriteTokens, 0)
 	}
-	t.usage.Add(u)
+	switch {
+	case u.Tokens() == 0: // A call that failed reports zeros.
+	case r.Total:
+		t.usage = u
+	default:
+		t.usage.Add(u)
+	}
 }

@@ -13,12 +13,18 @@ import (
 // inherited is the part of our environment that a CLI gets: what any program
 // needs to find its home, its keyring and the network, and the preset's own list.
 func (p Preset) inherited(getenv func(string) string) []string {
-	return proc.Allow(getenv, append([]string{
+	names := []string{
 		"PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "TZ",
 		"XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS",
 		"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy", "no_proxy",
 		"SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS",
-	}, p.Allow...)...)
+	}
+	for flag, more := range p.AllowWith {
+		if getenv(flag) != "" {
+			names = append(append(names, flag), more...)
+		}
+	}
+	return proc.Allow(getenv, append(names, p.Allow...)...)
 }
 
 // prepare fills the attempt's private folder, and says how to start the CLI in it.

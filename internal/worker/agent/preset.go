@@ -38,6 +38,8 @@ type Preset struct {
 
 	// Allow names the variables that the CLI inherits, besides the basic ones.
 	Allow []string `yaml:"allow"`
+	// AllowWith names further ones, each list under the variable that switches it on.
+	AllowWith map[string][]string `yaml:"allow_with"`
 	// An argument or variable that comes out empty is left out.
 	Args []string          `yaml:"args"`
 	Env  map[string]string `yaml:"env"`

@@ -33,6 +33,8 @@ type session struct {
 	series *attempt.Series
 	// stop ends the CLI.
 	stop context.CancelCauseFunc
+	// tokenPrice stands in for the prices of a model that only the CLI knows.
+	tokenPrice float64
 
 	mu        sync.Mutex
 	answered  bool
@@ -88,7 +90,7 @@ func (s *session) call(ctx context.Context, name string, args json.RawMessage) (
 		text, failed, err = s.read(ctx, name, args)
 	}
 	if err == nil && !s.answered {
-		err = s.charge(attempt.Estimate(text))
+		err = s.charge(text)
 	}
 	if err != nil {
 		s.stop(err)
@@ -123,8 +125,12 @@ func (s *session) submit(args json.RawMessage) (text string, failed bool, err er
 	return `Recorded. Call no more tools, and reply with only "done".`, false, nil
 }
 
-// charge holds what a CLI is about to send against the budget, since most report usage only at their end.
-func (s *session) charge(tokens review.Usage) error {
+// charge holds the CLI's next call against the budget: a new text, and all
+// before it once more. Most CLIs report their usage only when they end.
+func (s *session) charge(text string) error {
+	tokens := attempt.Estimate(text)
+	tokens.CacheReadTokens = s.charged.InputTokens
+	tokens.CostUSD = s.tokenPrice * float64(tokens.Tokens())
 	err := s.job.Meter.Charge(tokens)
 	if err == nil {
 		s.charged.Add(tokens)

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tribunal-review/tribunal/internal/frame"
 	"github.com/tribunal-review/tribunal/internal/proc"
 	"github.com/tribunal-review/tribunal/internal/review"
 	"github.com/tribunal-review/tribunal/internal/worker"
@@ -145,7 +146,7 @@ func (s *Series) refuse(reason error) error {
 		return Final(fmt.Errorf("the answer stayed invalid after one repair: %s", text))
 	}
 	s.step("repair", text)
-	return s.again(fmt.Sprintf("Your last answer was refused: %q. Give the whole answer again, mended.", text))
+	return s.again(fmt.Sprintf("Your last answer was refused: %s\nGive the whole answer again, mended.", frame.Line(text)))
 }
 
 func (s *Series) again(text string) error {

@@ -14,6 +14,9 @@ allow:
   - ANTHROPIC_MODEL
   - CLAUDE_CODE_OAUTH_TOKEN
   - CLAUDE_CONFIG_DIR
+allow_with:
+  CLAUDE_CODE_USE_BEDROCK: [AWS_ACCESS_KEY_ID, AWS_BEARER_TOKEN_BEDROCK, AWS_PROFILE, AWS_REGION, AWS_SECRET_ACCESS_KEY, AWS_SESSION_TOKEN]
+  CLAUDE_CODE_USE_VERTEX: [ANTHROPIC_VERTEX_PROJECT_ID, CLOUD_ML_REGION, GOOGLE_APPLICATION_CREDENTIALS]
 args:
   - --print
   - --output-format=stream-json
@@ -44,10 +47,16 @@ files:
 events:
   - when: {type: assistant, error: ""}
     model: message.model
+    call: message.id
+    input: message.usage.input_tokens
+    output: message.usage.output_tokens
+    cache_read: message.usage.cache_read_input_tokens
+    cache_write: message.usage.cache_creation_input_tokens
   - when: {type: result, is_error: "true"}
     error: result
   - when: {type: result}
     text: result
+    total: true
     calls: num_turns
     input: usage.input_tokens
     output: usage.output_tokens

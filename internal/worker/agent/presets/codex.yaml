@@ -34,6 +34,7 @@ files:
     {{with .Thinking}}model_reasoning_effort = {{json .}}{{end}}
     project_doc_max_bytes = 0
     project_root_markers = []
+    tool_output_token_limit = 25000
     web_search = "disabled"
     agents.enabled = false
     analytics.enabled = false
@@ -49,6 +50,7 @@ files:
     [features]
     apps = false
     browser_use = false
+    # Some models are always shown an `exec` tool. This leaves it with nothing to call and nowhere to run.
     code_mode = {enabled = false, direct_only_tool_namespaces = ["mcp__tribunal"], excluded_tool_namespaces = ["functions", "clock", "web"]}
     code_mode_host = false
     computer_use = false

@@ -19,6 +19,9 @@ args:
   - run
   - --pure
   - --format=json
+  # It waits out a rate limit in silence; only its log tells.
+  - --print-logs
+  - --log-level=ERROR
   - --agent=tribunal
   - --title=review
   - "{{with .Model}}--model={{.}}{{end}}"
