@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tribunal-review/tribunal/internal/fake/postgres"
 	"github.com/tribunal-review/tribunal/internal/review"
 )
 
@@ -25,12 +26,20 @@ var conformance = map[string]func(*testing.T, Options){
 	"blobs":      testBlobs,
 	"prune":      testPrune,
 	"events":     testEvents,
+	"items":      testItems,
 	"newer":      testNewer,
 }
 
 func TestSQLite(t *testing.T) {
 	for name, test := range conformance {
 		t.Run(name, func(t *testing.T) { test(t, Options{Dir: t.TempDir() + "/state ?#%"}) })
+	}
+}
+
+func TestRealPostgreSQL(t *testing.T) {
+	server := postgres.Start(t)
+	for name, test := range conformance {
+		t.Run(name, func(t *testing.T) { test(t, Options{URL: server.Database()}) })
 	}
 }
 
@@ -277,6 +286,34 @@ func testEvents(t *testing.T, o Options) {
 		}
 	}
 	equal(t, "latest", must(s.LatestEvent(ctx)), cursor)
+}
+
+func testItems(t *testing.T, o Options) {
+	type counter struct {
+		Item
+		N int
+	}
+	s, ctx := open(t, o), t.Context()
+	addRun(t, s, "v")
+	made := counter{Item: Item{State: "open"}}
+	check(t, s.Change(ctx, "v", func(w Writer) error { return w.Put(KindNote, &made) }))
+	race(t, o, 20, func(s *Store, _ int) {
+		check(t, s.Change(ctx, "v", func(w Writer) error {
+			c := must(ReadItem[counter](ctx, s, KindNote, "v", made.ID))
+			c.N++
+			return w.Put(KindNote, &c)
+		}))
+	})
+	filter := ItemFilter{Kind: KindNote, ReviewID: "v", States: []string{"open"}}
+	equal(t, "increments", must(Items[counter](ctx, s, filter))[0].N, 20)
+	equal(t, "place", must(s.Locate(ctx, KindNote, made.ID)), Place{RepositoryID: "repo", ReviewID: "v"})
+	check(t, s.Change(ctx, "v", func(w Writer) error { return w.Delete(KindNote, made.Item) }))
+	equal(t, "after deleting", len(must(Items[counter](ctx, s, filter))), 0)
+
+	for _, wait := range []time.Duration{time.Hour, -time.Hour} {
+		check(t, s.Listen(ctx, "agent", "v", time.Now().Add(wait)))
+		equal(t, "listening", must(s.Listening(ctx, "v")), wait > 0)
+	}
 }
 
 func testNewer(t *testing.T, o Options) {

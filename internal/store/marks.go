@@ -65,9 +65,18 @@ func (t *tx) mark(marks []review.Mark) (map[string]string, error) {
 	return declined, t.redecide(latest)
 }
 
+// allows lets an agent record that a finding was posted or ticketed, whoever
+// marked it before: those are facts, not decisions.
 func allows(f review.Finding, triage review.Triage, m review.Mark) error {
-	if _, err := triage.Apply(m); err != nil || m.Action != review.Stage {
+	next, err := triage.Apply(m)
+	if err != nil {
 		return err
+	}
+	if earlier := overwritten(triage, next); m.Agent && earlier != nil && m.Action != review.Post && m.Action != review.Ticket {
+		return fmt.Errorf("%s marked finding %s (%s), and an agent does not overwrite a person's mark: ask them", earlier.By, f.ID, earlier.Action)
+	}
+	if m.Action != review.Stage {
+		return nil
 	}
 	// A finding is also dismissed by the ignore file, or with one that it repeats.
 	if f.Status == review.Dismissed && f.Triage.Dismissed == nil {
@@ -75,6 +84,23 @@ func allows(f review.Finding, triage review.Triage, m review.Mark) error {
 	}
 	if f.Audience == review.ForReviewer && strings.TrimSpace(m.Note) == "" {
 		return fmt.Errorf("finding %s is meant for the reviewer only: give a reason in note to stage it", f.ID)
+	}
+	return nil
+}
+
+// overwritten returns a person's decision that no longer stands after a mark.
+func overwritten(before, after review.Triage) *review.Mark {
+	for _, part := range []struct {
+		before, after *review.Mark
+		decided       bool
+	}{
+		{before.Dismissed, after.Dismissed, true},
+		{before.PostMark, after.PostMark, before.Post != review.Held},
+		{before.FollowUpMark, after.FollowUpMark, before.FollowUp != review.FollowUpNone},
+	} {
+		if part.decided && part.before != nil && !part.before.Agent && part.before != part.after {
+			return part.before
+		}
 	}
 	return nil
 }

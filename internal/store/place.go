@@ -19,6 +19,7 @@ const (
 	KindNote       Kind = "note"
 	KindTicket     Kind = "ticket"
 	KindProvenance Kind = "provenance"
+	KindEdit       Kind = "edit"
 )
 
 // Place says where a thing belongs.

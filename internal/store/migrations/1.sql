@@ -114,7 +114,7 @@ CREATE TABLE results (
 CREATE TABLE blobs (id {KEY} PRIMARY KEY, content {BYTES} NOT NULL);
 CREATE TABLE run_blobs (blob_id {KEY} NOT NULL REFERENCES blobs, run_id {KEY} NOT NULL, PRIMARY KEY (blob_id, run_id));
 
--- Messages, notes, tickets and provenance. They belong to the review, and outlive runs.
+-- Messages, notes, tickets, provenance and edits. They belong to the review, and outlive runs.
 CREATE TABLE items (
   id {KEY} PRIMARY KEY,
   kind {KEY} NOT NULL,
@@ -124,6 +124,8 @@ CREATE TABLE items (
   doc TEXT NOT NULL
 );
 CREATE INDEX items_by_review ON items (review_id, kind, id);
+
+CREATE TABLE listeners (review_id {KEY} NOT NULL, id {KEY} NOT NULL, expires BIGINT NOT NULL, PRIMARY KEY (review_id, id));
 
 CREATE TABLE events (id BIGINT PRIMARY KEY, stored BIGINT NOT NULL, doc TEXT NOT NULL);
 CREATE TABLE event_clock (latest BIGINT NOT NULL);
