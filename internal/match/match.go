@@ -39,7 +39,7 @@ const (
 
 // DefaultThreshold is the similarity at which two claims merge. docs/merging.md
 // has the measurements behind it and the weights below.
-const DefaultThreshold = 0.255
+const DefaultThreshold = 0.25
 
 const (
 	// headlineWeight is what a title counts for; a claim with none has its first headlineWords.

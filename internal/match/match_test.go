@@ -250,7 +250,7 @@ func TestSuppressingIsStrictest(t *testing.T) {
 func many(n int) []Item {
 	var items []Item
 	for i := range n / 2 {
-		a, b := reworded[i%len(reworded)].items()
+		a, b := reworded[i%8].items()
 		a.Path, a.Line = fmt.Sprint("file", i%3), 1+i*12
 		b.Path, b.Line = a.Path, a.Line
 		items = append(items, a, b)

@@ -27,14 +27,14 @@ type Digest struct {
 	Gaps, Excluded []Field
 	Lenses         []LensOutcome
 	Spending       []Spending
-	// Total is the whole run's usage and time.
-	Total string
+	// Whole is the run's usage and time.
+	Whole Spending
 }
 
 // Field is a labelled piece of text.
 type Field struct{ Label, Text string }
 
-// Group is the findings of one status that cannot block.
+// Group is the findings of one status.
 type Group struct {
 	Heading string
 	Entries []Entry
@@ -52,25 +52,34 @@ func Compose(rec *review.Record) Digest {
 		Gaps:     gaps(run.Coverage.Gaps),
 		Lenses:   LensOutcomes(rec),
 		Spending: Spendings(rec),
-		Total:    total(rec),
+	}
+	d.Whole = Spending{Usage: run.Usage, Seconds: Seconds(run.Started, run.Ended)}
+	for _, s := range d.Spending {
+		d.Whole.silent = d.Whole.silent || s.silent
 	}
 	for _, e := range run.Coverage.Excluded {
 		d.Excluded = append(d.Excluded, Field{e.Path, e.Reason})
 	}
-	closed := map[review.Status][]Entry{}
-	for _, e := range Entries(rec) {
-		if e.Status.Open() {
-			d.Open = append(d.Open, e)
-		} else {
-			closed[e.Status] = append(closed[e.Status], e)
-		}
-	}
-	for _, status := range review.Statuses() {
-		if entries := closed[status]; entries != nil {
-			d.Closed = append(d.Closed, Group{capital(StatusWords(status)), entries})
-		}
-	}
+	entries := Entries(rec)
+	isOpen := func(e Entry) bool { return e.Status.Open() }
+	d.Closed = Groups(slices.DeleteFunc(slices.Clone(entries), isOpen))
+	d.Open = slices.DeleteFunc(entries, func(e Entry) bool { return !isOpen(e) })
 	return d
+}
+
+// Groups sorts entries by status, the most pressing first.
+func Groups(entries []Entry) []Group {
+	byStatus := map[review.Status][]Entry{}
+	for _, e := range entries {
+		byStatus[e.Status] = append(byStatus[e.Status], e)
+	}
+	var groups []Group
+	for _, status := range review.Statuses() {
+		if same := byStatus[status]; same != nil {
+			groups = append(groups, Group{capital(StatusWords(status)), same})
+		}
+	}
+	return groups
 }
 
 // VerdictWords is a verdict as people read it.

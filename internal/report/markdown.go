@@ -90,7 +90,7 @@ func markdown(rec *review.Record, opts Options) ([]byte, error) {
 	doc.add("## Usage", table(d.Spending, func(s Spending) []string {
 		return []string{s.Reviewer, s.Lens, s.Model(), s.Route, s.Tokens(), s.Cost(), s.Time()}
 	}, "reviewer", "lens", "model", "route", "tokens", "cost", "time"))
-	doc.add("Total: "+d.Total, item(footnote(run, opts.Kept)))
+	doc.add("Total: "+d.Total(), item(footnote(run, opts.Kept)))
 	return []byte(inert(doc.String())), nil
 }
 

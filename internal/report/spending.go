@@ -24,7 +24,8 @@ type Spending struct {
 	// Seconds runs from the first assignment's start to the last one's end.
 	Seconds float64 `json:"seconds"`
 
-	answered bool
+	// silent is set where an answer came with no usage at all, as an outside agent's does.
+	silent bool
 }
 
 // Spendings lists the reviewers' work, by reviewer and lens. Analyzers use nothing and are left out.
@@ -50,7 +51,7 @@ func Spendings(rec *review.Record) []Spending {
 		var first, last time.Time
 		for _, a := range assignments {
 			s.Usage.Add(a.Usage)
-			s.answered = s.answered || a.Status == review.Complete
+			s.silent = s.silent || a.Status == review.Complete && a.Usage == review.Usage{}
 			if a.Model != "" && !slices.Contains(s.Models, a.Model) {
 				s.Models = append(s.Models, a.Model)
 			}
@@ -100,7 +101,7 @@ func (s Spending) Tokens() string {
 		if u.Unreported > 0 {
 			parts = append(parts, notReported+" for "+review.Count(u.Unreported, "call"))
 		}
-	case u.Calls > 0 || u.Unreported > 0 || u.Reused == 0 && s.answered:
+	case u.Calls > 0 || u.Unreported > 0 || s.silent:
 		parts = append(parts, notReported)
 	default:
 		parts = append(parts, "no call")
@@ -114,7 +115,7 @@ func (s Spending) Tokens() string {
 // Cost words the money, and never passes an unknown cost off as zero.
 func (s Spending) Cost() string {
 	switch u := s.Usage; {
-	case u.CostUSD > 0 && u.Unpriced+u.Unreported > 0:
+	case u.CostUSD > 0 && (u.Unpriced+u.Unreported > 0 || s.silent):
 		return "at least " + Dollars(u.CostUSD)
 	case u.CostUSD == 0 && (u.Unpriced > 0 || strings.Contains(s.Tokens(), notReported)):
 		return "cost unknown"
@@ -123,13 +124,11 @@ func (s Spending) Cost() string {
 	}
 }
 
-func total(rec *review.Record) string {
-	run := &rec.Run
-	s := Spending{Usage: run.Usage, Seconds: Seconds(run.Started, run.Ended)}
-	s.answered = slices.ContainsFunc(Spendings(rec), func(s Spending) bool { return s.answered })
-	parts := []string{s.Tokens(), s.Cost(), s.Time()}
-	if run.Usage.Calls > 0 {
-		parts = slices.Insert(parts, 0, review.Count(run.Usage.Calls, "call"))
+// Total words the whole run's usage and time.
+func (d Digest) Total() string {
+	parts := []string{d.Whole.Tokens(), d.Whole.Cost(), d.Whole.Time()}
+	if calls := d.Whole.Usage.Calls; calls > 0 {
+		parts = slices.Insert(parts, 0, review.Count(calls, "call"))
 	}
 	return strings.Join(parts, " · ")
 }

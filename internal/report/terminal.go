@@ -97,7 +97,7 @@ func (s *screen) lenses(lenses []LensOutcome) {
 }
 
 func (s *screen) spending(d Digest) {
-	s.heading("Usage", d.Total)
+	s.heading("Usage", d.Total())
 	lenses := widest(d.Spending, func(row Spending) string { return row.Lens })
 	for i, row := range d.Spending {
 		if i == 0 || row.Reviewer != d.Spending[i-1].Reviewer {
