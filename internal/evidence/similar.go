@@ -1,0 +1,147 @@
+package evidence
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/tribunal-review/tribunal/internal/graph"
+	"github.com/tribunal-review/tribunal/internal/review"
+)
+
+const (
+	// passageLines is the length of the parts into which long definitions and loose lines are cut.
+	passageLines = 16
+	// maxSharingFiles is how many files may hold a name for it to lead to them.
+	maxSharingFiles = 32
+	// bytesPerNeighbour sets how many unchanged files are read for the shard's names.
+	bytesPerNeighbour = 6 << 10
+	// halfway is the summed weight at which a passage gets half of the top score.
+	halfway = 0.35
+)
+
+// leadToSimilar adds the passages that use the same names as the change: the
+// other uses of its fields, constants and variables, and code that does the
+// same job. It needs no grammar, so it also serves every other language.
+func (g *gathering) leadToSimilar() {
+	index := map[string]int{}
+	for i, n := range g.names {
+		index[n.text] = i
+	}
+	for _, s := range g.sources {
+		if s.head != nil && graph.IsCode(s.Path) {
+			g.addPassages(s.head, index, s.weight, s.edits)
+		}
+	}
+	for _, path := range g.neighbours() {
+		f, err := g.graph.File(review.Head, path)
+		if err != nil {
+			continue
+		}
+		weight := 0.7
+		if graph.IsTest(path) {
+			weight = 0.4
+		}
+		g.addPassages(f, index, weight, nil)
+	}
+}
+
+// neighbours returns the files outside the shard that share most of its rare names.
+func (g *gathering) neighbours() []string {
+	shared := map[string]float64{}
+	for _, n := range g.names {
+		if len(n.files) > maxSharingFiles {
+			continue
+		}
+		for _, path := range n.files {
+			nearness := 1 / (1 + 0.25*float64(graph.Distance(n.usages[0].file.Path, path)))
+			if graph.IsTest(path) {
+				nearness /= 2
+			}
+			shared[path] += n.weight * n.weight * nearness
+		}
+	}
+	for _, s := range g.sources {
+		delete(shared, s.Path)
+	}
+	paths := slices.SortedFunc(maps.Keys(shared), func(a, b string) int {
+		return cmp.Or(cmp.Compare(shared[b], shared[a]), cmp.Compare(a, b))
+	})
+	return paths[:min(len(paths), max(g.budget/bytesPerNeighbour, 2))]
+}
+
+// addPassages scores each passage of a file by the shard's names in it, and in a changed file also by its nearness to an edit.
+func (g *gathering) addPassages(f *graph.File, index map[string]int, weight float64, edits []edit) {
+	passages := passagesOf(f)
+	holds := make([][]int, len(passages))
+	spread := make([]int, len(g.names))
+	at := 0
+	for line, word := range f.Words() {
+		id, known := index[string(word)]
+		if !known {
+			continue
+		}
+		for passages[at].end < line {
+			at++
+		}
+		if !slices.Contains(holds[at], id) && !f.IsImport(line) {
+			holds[at] = append(holds[at], id)
+			spread[id]++
+		}
+	}
+	for i, passage := range passages {
+		// A name says less about each passage the more of them hold it.
+		worth := func(id int) float64 { return g.names[id].weight / math.Pow(float64(max(spread[id], 2))/2, 0.6) }
+		slices.SortStableFunc(holds[i], func(a, b int) int { return cmp.Compare(worth(b), worth(a)) })
+		sum := 0.0
+		var shared []string
+		for rank, id := range holds[i] {
+			sum += worth(id) * math.Pow(0.8, float64(rank))
+			if rank < 2 {
+				shared = append(shared, g.names[id].text)
+			}
+		}
+		nearness := 0.0
+		for _, e := range edits {
+			gap := max(passage.start-e.added.end, e.added.start-passage.end, 0)
+			nearness = max(nearness, 0.3/(1+float64(gap)/40))
+		}
+		l := lead{file: f, parts: []lines{passage}, why: "uses " + strings.Join(shared, ", ")}
+		if len(shared) == 0 {
+			l.why = "near the change"
+		}
+		if d, ok := f.Enclosing(passage.start); ok && d.Kind.Callable() && d.Line < passage.start {
+			l.parts = append(l.parts, lines{d.Line, d.Line})
+		}
+		sum += nearness
+		if l.score = scoreSimilar * weight * sum / (sum + halfway); l.score >= minScore {
+			g.add(l)
+		}
+	}
+}
+
+// passagesOf cuts a file into short functions and runs of other lines. Together they hold each line once.
+func passagesOf(f *graph.File) []lines {
+	var passages []lines
+	next := 1
+	cut := func(end int) {
+		for parts := (end - next + passageLines) / passageLines; parts > 0; parts-- {
+			size := (end - next + 1) / parts
+			passages = append(passages, lines{next, next + size - 1})
+			next += size
+		}
+	}
+	for _, d := range f.Definitions {
+		if d.Kind != graph.Function || d.Start < next {
+			continue
+		}
+		cut(d.Start - 1)
+		if d.End-d.Line < shortLines {
+			passages, next = append(passages, linesOf(d)), d.End+1
+		}
+	}
+	cut(f.Lines())
+	return passages
+}

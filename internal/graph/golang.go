@@ -1,0 +1,166 @@
+package graph
+
+import (
+	"bytes"
+	"errors"
+	"go/ast"
+	"go/parser"
+	"go/scanner"
+	"go/token"
+	"path"
+	"strconv"
+	"strings"
+)
+
+// goReader turns a Go syntax tree into an outline.
+type goReader struct {
+	outline
+	file *token.File
+}
+
+func outlineGo(source []byte) *outline {
+	files := token.NewFileSet()
+	tree, err := parser.ParseFile(files, "", source, parser.SkipObjectResolution)
+	r := goReader{file: files.File(tree.FileStart)}
+	r.namespace = tree.Name.Name
+	r.prose = goProse(source)
+	if list, ok := errors.AsType[scanner.ErrorList](err); ok {
+		line := 1 + bytes.Count(source[:min(list[0].Pos.Offset, len(source)-min(len(source), 1))], []byte("\n"))
+		r.fault = &fault{line: line, message: list[0].Msg}
+	}
+	for _, declaration := range tree.Decls {
+		switch d := declaration.(type) {
+		case *ast.FuncDecl:
+			r.function(d)
+		case *ast.GenDecl:
+			for _, spec := range d.Specs {
+				r.spec(spec)
+			}
+		}
+	}
+	return &r.outline
+}
+
+// line ignores //line directives, which would point outside the file.
+func (r *goReader) line(pos token.Pos) int { return r.file.PositionFor(pos, false).Line }
+
+func (r *goReader) define(kind Kind, name *ast.Ident, owner string, node ast.Node) {
+	if name.Name == "_" {
+		return
+	}
+	line := r.line(name.Pos())
+	r.Definitions = append(r.Definitions, Definition{
+		Name: name.Name, Owner: owner, Kind: kind,
+		Start: min(line, r.line(node.Pos())), Line: line, End: max(line, r.line(node.End()-1)),
+	})
+}
+
+func (r *goReader) function(d *ast.FuncDecl) {
+	owner := ""
+	if d.Recv != nil && len(d.Recv.List) > 0 {
+		owner = goTypeName(d.Recv.List[0].Type)
+	}
+	r.define(Function, d.Name, owner, d)
+}
+
+func (r *goReader) spec(spec ast.Spec) {
+	switch s := spec.(type) {
+	case *ast.ImportSpec:
+		module, _ := strconv.Unquote(s.Path.Value)
+		local := goPackageName(module)
+		if s.Name != nil {
+			local = strings.TrimPrefix(s.Name.Name, ".")
+		}
+		r.imports = append(r.imports, binding{module: module, local: local, line: r.line(s.Pos())})
+	case *ast.ValueSpec:
+		for _, name := range s.Names {
+			r.define(Variable, name, "", s)
+		}
+	case *ast.TypeSpec:
+		switch t := s.Type.(type) {
+		case *ast.StructType:
+			r.members(s, Type, Field, t.Fields)
+		case *ast.InterfaceType:
+			r.members(s, Interface, Signature, t.Methods)
+		default:
+			r.define(Type, s.Name, "", s)
+		}
+	}
+}
+
+func (r *goReader) members(s *ast.TypeSpec, kind, memberKind Kind, members *ast.FieldList) {
+	owner := len(r.Definitions)
+	r.define(kind, s.Name, "", s)
+	if owner == len(r.Definitions) {
+		return
+	}
+	for _, member := range members.List {
+		if embedded := goTypeName(member.Type); len(member.Names) == 0 && embedded != "" {
+			r.Definitions[owner].Supers = append(r.Definitions[owner].Supers, embedded)
+		}
+		for _, name := range member.Names {
+			r.define(memberKind, name, s.Name.Name, member)
+		}
+	}
+}
+
+func goTypeName(expression ast.Expr) string {
+	switch e := expression.(type) {
+	case *ast.Ident:
+		return e.Name
+	case *ast.StarExpr:
+		return goTypeName(e.X)
+	case *ast.SelectorExpr:
+		return e.Sel.Name
+	case *ast.IndexExpr:
+		return goTypeName(e.X)
+	case *ast.IndexListExpr:
+		return goTypeName(e.X)
+	}
+	return ""
+}
+
+// goPackageName guesses a package's name from its import path, as goimports does.
+func goPackageName(module string) string {
+	name := path.Base(module)
+	if version, ok := strings.CutPrefix(name, "v"); ok && strings.Trim(version, "0123456789") == "" {
+		name = path.Base(path.Dir(module))
+	}
+	name, _, _ = strings.Cut(strings.TrimPrefix(name, "go-"), ".")
+	return name
+}
+
+// goProse finds comments and literals, which in Go needs no syntax tree.
+func goProse(source []byte) []extent {
+	var prose []extent
+	for i := 0; i < len(source); i++ {
+		from := i
+		switch c := source[i]; {
+		case c == '"' || c == '\'':
+			for i++; i < len(source) && source[i] != c && source[i] != '\n'; i++ {
+				if source[i] == '\\' {
+					i++
+				}
+			}
+		case c == '`':
+			i = endOf(source, i+1, "`")
+		case c == '/' && bytes.HasPrefix(source[i:], []byte("//")):
+			i = endOf(source, i, "\n")
+		case c == '/' && bytes.HasPrefix(source[i:], []byte("/*")):
+			i = endOf(source, i+2, "*/")
+		default:
+			continue
+		}
+		prose = append(prose, extent{int32(from), int32(min(i+1, len(source)))})
+	}
+	return prose
+}
+
+// endOf is the offset of the last byte of the next closer, or the end of the source.
+func endOf(source []byte, from int, closer string) int {
+	at := bytes.Index(source[from:], []byte(closer))
+	if at < 0 {
+		return len(source)
+	}
+	return from + at + len(closer) - 1
+}
