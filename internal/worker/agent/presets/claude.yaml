@@ -23,6 +23,7 @@ args:
   - --verbose
   - --system-prompt-file={{.Dir}}/system.md
   - --tools=
+  - --max-turns=100
   - --setting-sources=
   - '--settings={"disableAllHooks":true}'
   - --disable-slash-commands

@@ -38,6 +38,7 @@ files:
     {
       "security": {"auth": {"selectedType": "{{if env "GOOGLE_GENAI_USE_VERTEXAI"}}vertex-ai{{else if env "GEMINI_API_KEY"}}gemini-api-key{{else}}oauth-personal{{end}}"}},
       "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false, "maxAttempts": 3},
+      "model": {"maxSessionTurns": 100},
       "privacy": {"usageStatisticsEnabled": false},
       "context": {"includeDirectoryTree": false, "memoryBoundaryMarkers": []},
       "tools": {"core": [{{range $i, $tool := .Tools}}{{if $i}}, {{end}}"mcp_tribunal_{{$tool}}"{{end}}], "useRipgrep": false},

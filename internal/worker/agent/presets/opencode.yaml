@@ -36,13 +36,15 @@ env:
   OPENCODE_DISABLE_LSP_DOWNLOAD: "1"
   OPENCODE_DISABLE_PROJECT_CONFIG: "1"
 files:
+  # With no login it would send the change to its maker's free models, so those must be named.
   config/opencode/opencode.json: |
     {
       "share": "disabled",
       "snapshot": false,
+      {{if not .Model}}"disabled_providers": ["opencode"],{{end}}
       {{with env "ANTHROPIC_BASE_URL"}}"provider": {"anthropic": {"options": {"baseURL": {{json (print . "/v1")}}}}},{{end}}
       "permission": {"*": "deny", "tribunal_*": "allow"},
-      "agent": {"tribunal": {"mode": "primary", "prompt": {{json (print "{file:" .Dir "/system.md}")}}}},
+      "agent": {"tribunal": {"mode": "primary", "steps": 100, "prompt": {{json (print "{file:" .Dir "/system.md}")}}}},
       "mcp": {"tribunal": {"type": "local", "command": [{{json .Bridge}}{{range .BridgeArgs}}, {{json .}}{{end}}]}}
     }
 events:
