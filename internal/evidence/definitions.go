@@ -3,6 +3,7 @@ package evidence
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/tribunal-review/tribunal/internal/graph"
@@ -40,7 +41,7 @@ func (g *gathering) leadToDefinitions(ctx context.Context, hits *graph.Hits) err
 				if s.Kind.Callable() || u.Call {
 					score = scoreCallee
 				}
-				score *= (0.35 + 0.45*n.role + 0.2*n.weight) * s.certainty / float64(1+i)
+				score *= (0.35 + 0.45*n.role + 0.2*n.weight) * s.certainty * math.Pow(decay, float64(i))
 				g.addDefinition(s.Symbol, s.why, score, s.subject)
 				if i == 0 && len(wrappers) < maxWrappers && (u.Call || s.Kind.Callable()) {
 					wrappers, scores = append(wrappers, s.Symbol), append(scores, score)

@@ -21,8 +21,9 @@ type Limits struct {
 // Gather returns one packet for each shard. It searches the repository once, for all shards' names.
 func Gather(ctx context.Context, snap *snapshot.Snapshot, g *graph.Graph, shards []shard.Shard, limits Limits) ([]*Packet, error) {
 	gatherings := make([]*gathering, len(shards))
+	budget := budgets(shards, limits)
 	err := each(ctx, len(shards), func(i int) error {
-		gatherings[i] = newGathering(snap, g, shards[i], budget(shards[i], len(shards), limits))
+		gatherings[i] = newGathering(snap, g, shards[i], budget[i])
 		return nil
 	})
 	if err != nil {

@@ -8,6 +8,8 @@ type lead struct {
 	parts []lines
 	why   string
 	score float64
+	// weak marks a reason that is given only where there is no better one.
+	weak bool
 	// subject is named in a note if the lead is left out; it is empty for a lead that nobody would miss.
 	subject string
 	topic   topic
@@ -24,7 +26,7 @@ const (
 	scoreSimilar    = 80
 	scoreForward    = 76
 	scoreBase       = 62
-	scoreSmallFile  = 60
+	scoreSmallFile  = 50
 	scoreUsedType   = 70
 	scoreRemainder  = 45
 	scoreTestByName = 42

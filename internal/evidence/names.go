@@ -37,7 +37,7 @@ type usage struct {
 
 type nameSet struct {
 	list   []*name
-	byText map[string]*name
+	byText map[[2]string]*name
 }
 
 func (s *nameSet) add(u usage, role float64) {
@@ -48,10 +48,11 @@ func (s *nameSet) add(u usage, role float64) {
 	default:
 		role *= 0.75
 	}
-	n := s.byText[u.Name]
+	key := [2]string{u.file.Family(), u.Name}
+	n := s.byText[key]
 	if n == nil {
 		n = &name{text: u.Name}
-		s.byText[u.Name] = n
+		s.byText[key] = n
 		s.list = append(s.list, n)
 	}
 	n.role = max(n.role, role)
@@ -67,7 +68,7 @@ func (s *nameSet) add(u usage, role float64) {
 
 // namesIn returns the names of the changed lines and their surroundings, those with the largest role first.
 func namesIn(sources []*source, changes []change) []*name {
-	set := nameSet{byText: map[string]*name{}}
+	set := nameSet{byText: map[[2]string]*name{}}
 	for _, s := range sources {
 		if !graph.IsCode(s.Path) {
 			continue
@@ -83,12 +84,18 @@ func namesIn(sources []*source, changes []change) []*name {
 				set.add(usage{s.head, call, true}, s.weight)
 			}
 			for _, use := range s.head.Uses(e.added.start-contextLines, e.added.end+contextLines) {
-				set.add(usage{s.head, use, false}, 0.3*s.weight)
+				set.add(usage{s.head, use, false}, 0.35*s.weight)
 			}
 		}
 	}
 	for _, c := range changes {
 		set.add(usage{c.File, graph.Use{Name: c.Name, Line: c.Line, Call: true}, false}, 0.8*c.weight)
+		// What the rest of a changed function uses says which other code works on the same state.
+		if c.Kind == graph.Function && c.End-c.Line < longLines {
+			for _, use := range c.File.Uses(c.Line, c.End) {
+				set.add(usage{c.File, use, false}, 0.2*c.weight)
+			}
+		}
 	}
 	slices.SortStableFunc(set.list, func(a, b *name) int { return cmp.Compare(b.role, a.role) })
 	return set.list
@@ -105,6 +112,8 @@ func (s *nameSet) addSide(own, other []usage, weight float64) {
 		case u.file.IsImport(u.Line):
 			u.direct = false
 			s.add(u, 0.2*weight)
+		case !u.direct && stays[u.Name]:
+			s.add(u, 0.4*weight)
 		case stays[u.Name]:
 			s.add(u, 0.75*weight)
 		default:
@@ -118,16 +127,26 @@ func usagesIn(f *graph.File, changed lines) []usage {
 		return nil
 	}
 	var usages []usage
+	inCode := map[string]bool{}
 	for _, use := range f.Uses(changed.start, changed.end) {
-		usages = append(usages, usage{f, use, true})
+		inCode[use.Name] = true
+		usages = append(usages, usage{f, use, !f.Defines(use)})
+	}
+	// A word in a short string may be a key that other code spells the same way.
+	for line, word := range f.Words(changed.start, changed.end) {
+		if len(word) > 3 && !inCode[string(word)] && graph.IsName(string(word)) {
+			usages = append(usages, usage{f, graph.Use{Name: string(word), Line: line}, false})
+		}
 	}
 	return usages
 }
 
 // limit drops the names and changed definitions past what one shard follows.
 func (g *gathering) limit() {
-	if over := len(g.names) - maxNames; over > 0 {
-		g.notes.add(unfollowed, strconv.Itoa(over)+" names")
+	if len(g.names) > maxNames {
+		if over := slices.DeleteFunc(g.names[maxNames:], func(n *name) bool { return !n.usages[0].direct }); len(over) > 0 {
+			g.notes.add(unfollowed, strconv.Itoa(len(over))+" names")
+		}
 		g.names = g.names[:maxNames]
 	}
 	if over := len(g.changed) - maxChanges; over > 0 {

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/tribunal-review/tribunal/internal/graph"
 	"github.com/tribunal-review/tribunal/internal/review"
@@ -20,19 +19,25 @@ const (
 	bytesPerNeighbour = 6 << 10
 	// halfway is the summed weight at which a passage gets half of the top score.
 	halfway = 0.35
+	// spill is the share of a passage's weight that its neighbours in one function get.
+	spill = 0.5
 )
 
 // leadToSimilar adds the passages that use the same names as the change: the
 // other uses of its fields, constants and variables, and code that does the
 // same job. It needs no grammar, so it also serves every other language.
 func (g *gathering) leadToSimilar() {
-	index := map[string]int{}
+	index := map[string]map[string]int{}
 	for i, n := range g.names {
-		index[n.text] = i
+		family := n.usages[0].file.Family()
+		if index[family] == nil {
+			index[family] = map[string]int{}
+		}
+		index[family][n.text] = i
 	}
 	for _, s := range g.sources {
 		if s.head != nil && graph.IsCode(s.Path) {
-			g.addPassages(s.head, index, s.weight, s.edits)
+			g.addPassages(s.head, index[s.head.Family()], s.weight, s.edits)
 		}
 	}
 	for _, path := range g.neighbours() {
@@ -40,11 +45,14 @@ func (g *gathering) leadToSimilar() {
 		if err != nil {
 			continue
 		}
-		weight := 0.7
-		if graph.IsTest(path) {
-			weight = 0.4
+		weight := 0.6
+		if slices.ContainsFunc(g.sources, func(s *source) bool { return s.weight == 1 && graph.Distance(s.Path, path) == 0 }) {
+			weight = 0.78
 		}
-		g.addPassages(f, index, weight, nil)
+		if graph.IsTest(path) {
+			weight /= 2
+		}
+		g.addPassages(f, index[f.Family()], weight, nil)
 	}
 }
 
@@ -75,10 +83,41 @@ func (g *gathering) neighbours() []string {
 // addPassages scores each passage of a file by the shard's names in it, and in a changed file also by its nearness to an edit.
 func (g *gathering) addPassages(f *graph.File, index map[string]int, weight float64, edits []edit) {
 	passages := passagesOf(f)
+	sums, whys := g.match(f, passages, index)
+	for i, passage := range passages {
+		l := lead{file: f, parts: []lines{passage}, why: whys[i], weak: true}
+		sum := sums[i]
+		if d, ok := f.Enclosing(passage.start); ok && d.Kind.Callable() && d.Line < passage.start {
+			l.parts = []lines{{d.Line, d.Line}, passage}
+		}
+		// A part of a long function is read together with the parts beside it.
+		for _, j := range []int{i - 1, i + 1} {
+			if j < 0 || j == len(passages) || sums[j]*spill <= sum {
+				continue
+			}
+			seam := max(passage.start, passages[j].start)
+			if d, ok := f.Enclosing(seam); ok && d.Kind.Callable() && d.Start < seam {
+				sum, l.why = sums[j]*spill, whys[j]
+			}
+		}
+		nearness := 0.0
+		for _, e := range edits {
+			gap := max(passage.start-e.added.end, e.added.start-passage.end, 0)
+			nearness = max(nearness, 0.1+0.25/(1+float64(gap)/60))
+		}
+		sum += nearness
+		if l.score = scoreSimilar * weight * sum / (sum + halfway); l.score >= minScore {
+			g.add(l)
+		}
+	}
+}
+
+// match sums the weights of the names in each passage, and words the two that weigh most.
+func (g *gathering) match(f *graph.File, passages []lines, index map[string]int) (sums []float64, whys []string) {
 	holds := make([][]int, len(passages))
 	spread := make([]int, len(g.names))
 	at := 0
-	for line, word := range f.Words() {
+	for line, word := range f.Words(1, f.Lines()) {
 		id, known := index[string(word)]
 		if !known {
 			continue
@@ -91,35 +130,25 @@ func (g *gathering) addPassages(f *graph.File, index map[string]int, weight floa
 			spread[id]++
 		}
 	}
-	for i, passage := range passages {
-		// A name says less about each passage the more of them hold it.
-		worth := func(id int) float64 { return g.names[id].weight / math.Pow(float64(max(spread[id], 2))/2, 0.6) }
-		slices.SortStableFunc(holds[i], func(a, b int) int { return cmp.Compare(worth(b), worth(a)) })
-		sum := 0.0
-		var shared []string
-		for rank, id := range holds[i] {
-			sum += worth(id) * math.Pow(0.8, float64(rank))
-			if rank < 2 {
-				shared = append(shared, g.names[id].text)
+	// A name says less about each passage the more of them hold it.
+	worth := make([]float64, len(g.names))
+	for id, n := range g.names {
+		worth[id] = n.weight / math.Pow(float64(max(spread[id], 2))/2, 0.6)
+	}
+	for _, ids := range holds {
+		slices.SortStableFunc(ids, func(a, b int) int { return cmp.Compare(worth[b], worth[a]) })
+		sum, why := 0.0, "elsewhere in the changed file"
+		for rank, id := range ids {
+			sum += worth[id] * math.Pow(decay, float64(rank))
+			if rank == 0 {
+				why = "uses " + g.names[id].text
+			} else if rank == 1 {
+				why += ", " + g.names[id].text
 			}
 		}
-		nearness := 0.0
-		for _, e := range edits {
-			gap := max(passage.start-e.added.end, e.added.start-passage.end, 0)
-			nearness = max(nearness, 0.3/(1+float64(gap)/40))
-		}
-		l := lead{file: f, parts: []lines{passage}, why: "uses " + strings.Join(shared, ", ")}
-		if len(shared) == 0 {
-			l.why = "near the change"
-		}
-		if d, ok := f.Enclosing(passage.start); ok && d.Kind.Callable() && d.Line < passage.start {
-			l.parts = append(l.parts, lines{d.Line, d.Line})
-		}
-		sum += nearness
-		if l.score = scoreSimilar * weight * sum / (sum + halfway); l.score >= minScore {
-			g.add(l)
-		}
+		sums, whys = append(sums, sum), append(whys, why)
 	}
+	return sums, whys
 }
 
 // passagesOf cuts a file into short functions and runs of other lines. Together they hold each line once.

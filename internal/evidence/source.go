@@ -73,6 +73,19 @@ func (g *gathering) read(f *diff.File) {
 	g.sources = append(g.sources, s)
 }
 
+// needsSurroundings is false for an edit to imports and blank lines alone, which the diff explains.
+func (s *source) needsSurroundings(e edit) bool {
+	onlyImports := func(f *graph.File, changed lines) bool {
+		for line := changed.start; line <= changed.end; line++ {
+			if f == nil || line > f.Lines() || !f.IsImport(line) && !f.Blank(line) {
+				return false
+			}
+		}
+		return true
+	}
+	return s.head != nil && (!onlyImports(s.head, e.added) || !onlyImports(s.base, e.removed))
+}
+
 func editsOf(f *diff.File) []edit {
 	var edits []edit
 	for _, hunk := range f.Hunks {
@@ -126,6 +139,8 @@ type change struct {
 	graph.Symbol
 	// weight is highest where users may have to change too.
 	weight float64
+	// called is set for a function, and for a type whose constructor changed.
+	called bool
 }
 
 // maxChanges is how many of a shard's changed definitions are followed to their users.
@@ -138,24 +153,28 @@ func changesIn(sources []*source) []change {
 		for _, d := range f.Definitions {
 			isOwnLine := (d.Kind == graph.Field || d.Kind == graph.Variable) && changed.within(lines{d.Line, d.End}).count() > 0
 			holdsLocal := d.Kind.Callable() && !d.Local && slices.ContainsFunc(touched, func(t graph.Definition) bool { return t.Local && d.Start <= t.Line && t.Line <= d.End })
-			if isOwnLine || holdsLocal {
+			holdsMember := d.Kind == graph.Interface && slices.ContainsFunc(touched, func(t graph.Definition) bool { return t.Owner == d.Name })
+			if isOwnLine || holdsLocal || holdsMember {
 				touched = append(touched, d)
 			}
 		}
 		for _, d := range touched {
-			c := change{graph.Symbol{File: f, Definition: d}, 0.85 * s.weight}
+			c := change{graph.Symbol{File: f, Definition: d}, 0.85 * s.weight, d.Kind.Callable()}
 			if changed.start <= d.Line && d.Line <= changed.end {
 				c.weight = s.weight
 			} else if d.Kind == graph.Type || d.Kind == graph.Scope {
 				c.weight = 0.7 * s.weight
 			}
+			if constructed, ok := c.Constructs(); ok {
+				c.Symbol = constructed
+			}
 			at := slices.IndexFunc(changes, func(known change) bool {
-				return known.Title() == d.Title() && (known.File == s.head || known.File == s.base)
+				return known.Title() == c.Title() && (known.File == s.head || known.File == s.base)
 			})
 			if at < 0 {
 				changes = append(changes, c)
 			} else {
-				changes[at].weight = max(changes[at].weight, c.weight)
+				changes[at].weight, changes[at].called = max(changes[at].weight, c.weight), changes[at].called || c.called
 			}
 		}
 	}

@@ -20,7 +20,7 @@ func (g *gathering) leadToSurroundings() {
 	for _, s := range g.sources {
 		baseScore := scoreBase * s.weight
 		for _, e := range s.edits {
-			if s.head != nil {
+			if s.needsSurroundings(e) {
 				g.surround(s, e.added)
 			}
 			if s.base == nil || e.removed.count() == 0 {
@@ -37,7 +37,7 @@ func (g *gathering) leadToSurroundings() {
 		switch {
 		case s.head == nil || s.head.Lines() == 0:
 		case s.head.Bytes(1, s.head.Lines()) <= maxWholeBytes:
-			g.add(lead{file: s.head, parts: []lines{whole(s.head)}, why: "rest of the changed file", score: scoreSmallFile * (0.4 + 0.6*s.weight), subject: s.Path, topic: notWholeNoRoom})
+			g.add(lead{file: s.head, parts: []lines{whole(s.head)}, why: "rest of the changed file", weak: true, score: scoreSmallFile * (0.3 + 0.7*s.weight), subject: s.Path, topic: notWholeNoRoom})
 		default:
 			g.add(lead{file: s.head, parts: []lines{whole(s.head)}, subject: s.Path, topic: notWholeTooLarge})
 		}
@@ -47,10 +47,10 @@ func (g *gathering) leadToSurroundings() {
 func (g *gathering) surround(s *source, changed lines) {
 	const why = "around the change"
 	definitions := enclosing(s.head, changed)
-	nearby := lead{file: s.head, parts: []lines{changed.widen(nearbyLines)}, why: why, score: scoreNearby}
+	nearby := lead{file: s.head, parts: []lines{changed.widen(nearbyLines)}, why: why, weak: len(definitions) == 0, score: scoreNearby}
 	if len(definitions) == 0 {
-		g.add(lead{file: s.head, parts: []lines{changed.widen(windowLines / 2)}, why: why, score: windowScore(s)})
-		g.add(lead{file: s.head, parts: []lines{changed.widen(windowLines)}, why: why, score: windowScore(s) * 0.7})
+		g.add(lead{file: s.head, parts: []lines{changed.widen(windowLines / 2)}, why: why, weak: true, score: windowScore(s)})
+		g.add(lead{file: s.head, parts: []lines{changed.widen(windowLines)}, why: why, weak: true, score: windowScore(s) * 0.7})
 	}
 	for _, d := range definitions {
 		why := "enclosing " + d.Title()

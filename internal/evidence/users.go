@@ -1,8 +1,8 @@
 package evidence
 
 import (
-	"fmt"
 	"math"
+	"path"
 
 	"github.com/tribunal-review/tribunal/internal/graph"
 )
@@ -25,7 +25,7 @@ func (g *gathering) leadToUsers(hits *graph.Hits) {
 		if g.addSites(c, sites) {
 			tested[c.File.Path] = true
 		}
-		if unread > 0 && len(sites) > 0 && c.Kind.Callable() {
+		if unread > 0 && len(sites) > 0 && c.called {
 			g.notes.add(moreUsers, c.Name)
 		}
 		for i, v := range hits.Variants(c.Symbol, files) {
@@ -51,7 +51,7 @@ func (g *gathering) leadToUsers(hits *graph.Hits) {
 			continue
 		}
 		for _, f := range g.graph.TestsOf(s.Path) {
-			g.add(lead{file: f, parts: []lines{{1, 2 * shortLines}}, why: "test of " + s.Path, score: scoreTestByName})
+			g.add(lead{file: f, parts: []lines{{1, 2 * shortLines}}, why: "test of " + path.Base(s.Path), score: scoreTestByName})
 		}
 	}
 }
@@ -87,7 +87,7 @@ func (g *gathering) addSites(c change, sites []graph.Site) (tested bool) {
 		switch {
 		case isTest:
 			l.why, l.score, rank, tested = "test of "+c.Title(), scoreTest, 3*rank, true
-		case c.Kind.Callable():
+		case c.called && (site.Call || c.Kind.Callable()):
 			l.why = "caller of " + c.Title()
 		case c.Kind.HasMembers():
 			l.score, rank = scoreUsedType, 2*rank
@@ -95,7 +95,7 @@ func (g *gathering) addSites(c change, sites []graph.Site) (tested bool) {
 		if site.Bond == graph.ByName {
 			l.why = "possible " + l.why
 		} else if counts[isTest] == 0 && c.Kind.Callable() {
-			l.subject = fmt.Sprintf("a %s", l.why)
+			l.subject = "a " + l.why
 		}
 		l.score *= c.weight * certainty(site.Bond) * math.Pow(decay, rank)
 		g.add(l)

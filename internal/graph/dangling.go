@@ -49,7 +49,7 @@ func (g *Graph) DanglingReferences(ctx context.Context) ([]review.Claim, error) 
 	for _, changed := range g.snap.Files {
 		removed = append(removed, byFile[changed]...)
 	}
-	if len(removed) == 0 {
+	if len(removed) == 0 || len(g.Paths()) == 0 {
 		return nil, nil
 	}
 	removed = removed[:min(len(removed), maxRemoved)]

@@ -96,8 +96,7 @@ func (b *blob) lineAt(offset int) int {
 // code yields the parts of source[from:to] that are neither comment nor string.
 func (b *blob) code(from, to int) iter.Seq2[int, int] {
 	return func(yield func(int, int) bool) {
-		first := sort.Search(len(b.prose), func(i int) bool { return int(b.prose[i].to) > from })
-		for _, p := range b.prose[first:] {
+		for _, p := range b.proseFrom(from) {
 			if int(p.from) >= to {
 				break
 			}
@@ -112,19 +111,41 @@ func (b *blob) code(from, to int) iter.Seq2[int, int] {
 	}
 }
 
-// Words yields each word of the file with its line, those of comments and strings too.
-func (b *blob) Words() iter.Seq2[int, []byte] {
+// Words yields each word of lines start to end with its line, those of strings too, but not those of comments.
+func (b *blob) Words(start, end int) iter.Seq2[int, []byte] {
 	return func(yield func(int, []byte) bool) {
-		line := 1
-		for start, end := range words(b.source) {
-			for int(b.starts[line]) <= start {
+		line, last := max(start, 1), min(end, b.Lines())
+		if line > last {
+			return
+		}
+		offset, prose := int(b.starts[line-1]), b.proseFrom(int(b.starts[line-1]))
+		for s, e := range words(b.source[offset:b.starts[last]]) {
+			for int(b.starts[line]) <= offset+s {
 				line++
 			}
-			if !yield(line, b.source[start:end]) {
+			for len(prose) > 0 && int(prose[0].to) <= offset+s {
+				prose = prose[1:]
+			}
+			if inProse := len(prose) > 0 && int(prose[0].from) <= offset+s; inProse && b.isComment(prose[0]) {
+				continue
+			}
+			if !yield(line, b.source[offset+s:offset+e]) {
 				return
 			}
 		}
 	}
+}
+
+// maxKeyBytes is the length of the longest string that may be a key, a flag or a piece of code.
+const maxKeyBytes = 48
+
+// isComment also holds for a string that is long enough to be a message or documentation.
+func (b *blob) isComment(e extent) bool {
+	return e.to-e.from > maxKeyBytes || b.source[e.from] == '#' || b.source[e.from] == '/'
+}
+
+func (b *blob) proseFrom(offset int) []extent {
+	return b.prose[sort.Search(len(b.prose), func(i int) bool { return int(b.prose[i].to) > offset }):]
 }
 
 // Uses returns the names in the code of lines start to end.
@@ -227,7 +248,7 @@ func (b *blob) OpenCalls(line int) []Use {
 			head = bytes.TrimSuffix(head[:generic], []byte("::"))
 		}
 		if name := wordBefore(head); len(name) > 0 && b.source[at] != '[' {
-			if call := b.useAt(len(head)-len(name), len(head)); IsName(call.Name) || call.Member {
+			if call := b.useAt(len(head)-len(name), len(head)); (IsName(call.Name) || call.Member) && !b.Defines(call) {
 				call.Call = b.source[at] == '('
 				calls = append(calls, call)
 			}

@@ -22,7 +22,9 @@ func outlineGo(source []byte) *outline {
 	files := token.NewFileSet()
 	tree, err := parser.ParseFile(files, "", source, parser.SkipObjectResolution)
 	r := goReader{file: files.File(tree.FileStart)}
-	r.namespace = tree.Name.Name
+	if tree.Name.Pos().IsValid() {
+		r.namespace, r.namespaceLine = tree.Name.Name, r.line(tree.Name.Pos())
+	}
 	r.prose = goProse(source)
 	if list, ok := errors.AsType[scanner.ErrorList](err); ok {
 		line := 1 + bytes.Count(source[:min(list[0].Pos.Offset, len(source)-min(len(source), 1))], []byte("\n"))

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"fmt"
 	"io/fs"
+	"slices"
 	"sync"
 
 	"github.com/tribunal-review/tribunal/internal/review"
@@ -87,5 +88,11 @@ func (m *memo[K, V]) sure(key K, compute func() V) V {
 	return value
 }
 
-// Paths returns the head's files, sorted. It is empty for a bare patch.
-func (g *Graph) Paths() []string { return g.tree().paths }
+// Paths returns the head's files, sorted. It is empty where a patch came without the files around it.
+func (g *Graph) Paths() []string {
+	paths := g.tree().paths
+	if g.snap.Scope == review.Patch && !slices.ContainsFunc(paths, func(name string) bool { return g.snap.File(name) == nil }) {
+		return nil
+	}
+	return paths
+}

@@ -64,7 +64,8 @@ type outline struct {
 	Definitions []Definition
 	imports     []binding
 	// namespace is the package that the file declares.
-	namespace string
+	namespace     string
+	namespaceLine int
 	// prose holds the comments and string literals, in order.
 	prose []extent
 	// fault is the first syntax error.
@@ -161,7 +162,14 @@ func (o *outline) bindingsOf(local string) []binding {
 	return found
 }
 
-// IsImport reports whether an import stands on the line.
+// Defines reports whether an occurrence of a name is where it is defined.
+func (o *outline) Defines(use Use) bool {
+	return slices.ContainsFunc(o.Definitions, func(d Definition) bool {
+		return d.Line == use.Line && d.Name == use.Name && (!use.Member || d.Owner == use.Qualifier)
+	})
+}
+
+// IsImport reports whether an import, or the name of the file's package, stands on the line.
 func (o *outline) IsImport(line int) bool {
-	return slices.ContainsFunc(o.imports, func(b binding) bool { return b.line == line })
+	return line == o.namespaceLine || slices.ContainsFunc(o.imports, func(b binding) bool { return b.line == line })
 }

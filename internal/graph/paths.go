@@ -10,11 +10,14 @@ import (
 func IsTest(name string) bool {
 	base := path.Base(name)
 	lower := strings.ToLower(base)
-	return inFolder(name, "test", "tests", "__tests__", "spec", "specs", "e2e") ||
+	return inFolder(name, "test", "tests", "__tests__", "spec", "specs", "e2e", "testdata", "test-data") ||
 		strings.HasPrefix(lower, "test_") || lower == "tests.rs" || lower == "tests.py" || lower == "conftest.py" ||
 		containsAny(lower, "_test.", ".test.", "-test.", "_tests.", "_spec.", ".spec.", "_unittest.") ||
 		containsAny(base, "Test.", "Tests.", "Spec.", "IT.")
 }
+
+// Family is the same for files that can use each other's names.
+func (f *File) Family() string { return familyOf(f.Path) }
 
 // IsCode reports whether the words of a file are names that other files may use.
 func IsCode(name string) bool { return familyOf(name) != "" }

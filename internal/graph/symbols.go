@@ -60,9 +60,8 @@ func (g *Graph) References(ctx context.Context, name, fromPath string) ([]review
 	}
 	slices.SortStableFunc(sites, func(a, b Site) int { return int(b.Bond - a.Bond) })
 	for _, f := range asked.files {
-		defined := f.Named(asked.use.Name)
 		for _, use := range f.UsesOf(asked.use.Name) {
-			if !slices.ContainsFunc(defined, func(d Definition) bool { return d.Line == use.Line }) {
+			if !f.Defines(use) {
 				sites = append(sites, Site{File: f, Use: use})
 			}
 		}

@@ -127,7 +127,7 @@ func (r *treeReader) read(captures map[string]*sitter.Node) {
 	case captures["super"] != nil:
 		r.supers = append(r.supers, extentOf(captures["super"]))
 	case captures["package"] != nil:
-		r.namespace = r.text(captures["package"])
+		r.namespace, r.namespaceLine = r.text(captures["package"]), lineOf(captures["package"])
 	case captures["name"] != nil:
 		r.define(captures)
 	case captures["module"] != nil || captures["path"] != nil:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path"
 	"slices"
+	"strings"
 )
 
 // Site is a use with its file, and how surely it means the definition that was asked about.
@@ -46,10 +47,31 @@ func (s Symbol) methods() []string {
 	return names
 }
 
+// Constructs returns the type whose name stands for a constructor in calls.
+func (s Symbol) Constructs() (Symbol, bool) {
+	if s.Kind == Function && slices.Contains([]string{s.Owner, "__init__", "__construct", "constructor", "initialize"}, s.Name) {
+		for _, owner := range symbolsOf(s.File, s.Owner) {
+			if owner.Kind == Type {
+				return owner, true
+			}
+		}
+	}
+	return Symbol{}, false
+}
+
+// isEntry reports whether the runtime or the test runner is what calls a function.
+func (s Symbol) isEntry() bool {
+	return s.Name == "main" || s.Name == "init" && s.File.language.isGo() && s.Owner == "" ||
+		IsTest(s.File.Path) && s.Kind == Function && strings.HasPrefix(strings.ToLower(s.Name), "test")
+}
+
 // Uses returns the uses of a definition in the head, the surest and nearest
 // first. It parses at most limit files of source and half as many of tests, and
 // counts the files that hold the name and were not read. The query must have held the symbol.
 func (h *Hits) Uses(s Symbol, limit int) (sites []Site, unread int) {
+	if s.isEntry() {
+		return nil, 0
+	}
 	hits := h.of(s.File.Path, s.Name)
 	companions := s.companions()
 	rank := func(tests bool) func(hit, string) int {
@@ -99,12 +121,10 @@ func (g *Graph) sitesIn(f *File, s Symbol) []Site {
 	}
 	var sites []Site
 	for _, name := range names {
-		defined := f.Named(name)
 		bonds := map[shape]Bond{}
 		for _, use := range f.UsesOf(name) {
-			isDefinition := slices.ContainsFunc(defined, func(d Definition) bool { return d.Line == use.Line && (!use.Member || d.Owner == use.Qualifier) })
 			isRecursion := f.Path == s.File.Path && f.Side == s.File.Side && s.Start <= use.Line && use.Line <= s.End
-			if isDefinition || isRecursion || f.IsImport(use.Line) {
+			if f.Defines(use) || isRecursion || f.IsImport(use.Line) {
 				continue
 			}
 			key := shape{use.Qualifier, f.ownerAt(use.Line), use.Member}
@@ -123,7 +143,7 @@ func (g *Graph) sitesIn(f *File, s Symbol) []Site {
 // subtypes, a method's overrides, siblings and declarations, and a function's
 // versions for other platforms. The query must have held the symbol.
 func (h *Hits) Variants(s Symbol, limit int) []Symbol {
-	if s.Local || s.Kind == Variable || s.Kind == Field {
+	if s.Local || s.isEntry() || s.Kind == Variable || s.Kind == Field {
 		return nil
 	}
 	signs := slices.Concat(s.relatives(), s.methods())
@@ -176,7 +196,7 @@ func (g *Graph) isVariant(s, other Symbol) bool {
 	case other.Name != s.Name || !other.Kind.Callable() || other.Local:
 		return false
 	case s.Owner == other.Owner:
-		return isGo && sharePackage(s.File, other.File) && s.Name != "init" || s.File.language.has(macros) && (g.sees(s.File, other.File) || g.sees(other.File, s.File))
+		return isGo && sharePackage(s.File, other.File) || s.File.language.has(macros) && (g.sees(s.File, other.File) || g.sees(other.File, s.File))
 	case s.Owner == "" || other.Owner == "":
 		return false
 	case isGo && s.Kind == Signature:
@@ -191,7 +211,7 @@ func (g *Graph) isVariant(s, other Symbol) bool {
 // inherits reports whether a supertype's name in a file can mean the given type.
 func (g *Graph) inherits(f *File, super Symbol) bool {
 	for _, use := range f.UsesOf(super.Name) {
-		if g.bond(f, use, super) != Unrelated {
+		if !f.IsImport(use.Line) && g.bond(f, use, super) != Unrelated {
 			return true
 		}
 	}
