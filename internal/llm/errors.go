@@ -21,6 +21,8 @@ const (
 	Passing
 	// Busy is a provider's demand for fewer calls.
 	Busy
+	// Crowded means that a local server ran out of a context that its slots share.
+	Crowded
 	// Unreachable means that no connection could be made.
 	Unreachable
 	// Denied failures would hit every call to the model: a bad key, no credit, no such model.
@@ -42,6 +44,8 @@ func (e *Error) Error() string { return e.Message }
 
 const (
 	contextAdvice = "give the server a larger context, or state its size in the user config so that shards are cut to fit"
+	// sharedContextFull is what llama.cpp tells every open call. It does not say beforehand that slots share.
+	sharedContextFull = "context size has been exceeded"
 	// statusOverloaded is Anthropic's.
 	statusOverloaded = 529
 )
@@ -66,6 +70,8 @@ func statusError(response *http.Response, body []byte) *Error {
 		e.Kind, advice = Denied, "check the account's credit"
 	case status == http.StatusTooManyRequests || status == statusOverloaded || status == http.StatusServiceUnavailable:
 		e.Kind = Busy
+	case says(sharedContextFull):
+		e.Kind, advice = Crowded, contextAdvice
 	case says("exceed_context_size", "context length", "context_length", "context size", "context window", "prompt is too long"):
 		advice = "the prompt does not fit the model's context: " + contextAdvice
 	case says("tool") && says("not support", "unsupported", "--jinja", "--enable-auto-tool-choice", "no endpoints found"):
@@ -85,7 +91,10 @@ func statusError(response *http.Response, body []byte) *Error {
 // streamError is an error that arrived inside a stream with status 200.
 func streamError(event []byte) *Error {
 	e := &Error{Kind: Passing, Message: "error in the stream: " + errorText(event)}
-	if text := string(event); strings.Contains(text, "overloaded") || strings.Contains(text, "rate_limit") {
+	switch text := strings.ToLower(string(event)); {
+	case strings.Contains(text, sharedContextFull):
+		e.Kind, e.Message = Crowded, e.Message+"; "+contextAdvice
+	case strings.Contains(text, "overloaded") || strings.Contains(text, "rate_limit"):
 		e.Kind = Busy
 	}
 	return e

@@ -1,7 +1,6 @@
 package panel
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -106,11 +105,11 @@ func (b *builder) discover(ctx context.Context) ([]spec, error) {
 	return nil, nil
 }
 
-func (r *route) defaultModel() string {
-	if r.model != "" {
-		return r.model
+func (p provider) defaultModel() string {
+	if p.model != "" {
+		return p.model
 	}
-	return catalogue.Default(r.catalogue)
+	return catalogue.Default(p.catalogue)
 }
 
 func (b *builder) routeModels(ctx context.Context, r *route) ([]Model, error) {
@@ -187,12 +186,14 @@ func (b *builder) agentModels(ctx context.Context, preset agent.Preset) []Model 
 // from gateways, each further maker's own default or else its first model.
 func Propose(models []Model) []Model {
 	const vendors = 3
-	flagship := func(m Model) bool {
-		own := catalogue.Default(cmp.Or(map[string]string{"google": "gemini"}[m.Vendor], m.Vendor))
-		return own != "" && strings.HasSuffix(m.ID, own)
+	choices := []func(Model) bool{func(m Model) bool { return m.Default }}
+	for _, p := range builtinProviders() {
+		if usual := p.defaultModel(); p.maker != "" && usual != "" {
+			choices = append(choices, func(m Model) bool { return strings.HasSuffix(m.ID, usual) })
+		}
 	}
 	var picked []Model
-	for _, fit := range []func(Model) bool{func(m Model) bool { return m.Default }, flagship, func(m Model) bool { return m.Vendor != m.Spec }} {
+	for _, fit := range append(choices, func(m Model) bool { return m.Vendor != m.Spec }) {
 		for _, m := range models {
 			if len(picked) < vendors && !slices.ContainsFunc(picked, func(p Model) bool { return p.Vendor == m.Vendor }) && fit(m) {
 				picked = append(picked, m)

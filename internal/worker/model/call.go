@@ -16,8 +16,8 @@ const (
 	// longestPause is the longest Retry-After that is worth waiting for.
 	longestPause   = 2 * time.Minute
 	longestBackoff = 30 * time.Second
-	// maxCrowded is how often a call may be crowded out by our own other calls without using up a retry.
-	maxCrowded = 8
+	// maxSpared is how often a call may be turned away, while others get answers, without using up a retry.
+	maxSpared = 8
 	// chargeTokens is how much output streams between two charges.
 	chargeTokens = 32
 )
@@ -25,7 +25,7 @@ const (
 // call gets the next reply. It is the only place where a call is repeated.
 func (c *conversation) call(ctx context.Context) (llm.Reply, error) {
 	first := time.Now()
-	for retries, crowded, before := 0, 0, first; ; {
+	for retries, spared, before := 0, 0, first; ; {
 		if err := c.await(ctx); err != nil {
 			return llm.Reply{}, err
 		}
@@ -35,17 +35,11 @@ func (c *conversation) call(ctx context.Context) (llm.Reply, error) {
 		if !ok {
 			return reply, err
 		}
-		if failure.Kind == llm.NoTools && c.request.Schema == nil && len(c.request.Turns) == 0 {
-			c.step("retry", "the server cannot call tools, so the answer is constrained by its schema: "+failure.Message)
-			c.noTools.Store(true)
-			c.open()
+		if c.adapt(failure, began) {
 			continue
 		}
-		if failure.Kind == llm.Busy && failure.RetryAfter <= longestPause {
-			c.options.Gate.pushBack(began, failure.RetryAfter)
-		}
-		if failure.Kind == llm.Busy && retries > 0 && crowded < maxCrowded && c.health.answeredSince(before) {
-			crowded, retries = crowded+1, retries-1
+		if failure.Kind == llm.Busy && retries > 0 && spared < maxSpared && c.health.answeredSince(before) {
+			spared, retries = spared+1, retries-1
 		}
 		if retries >= c.retriesFor(failure) {
 			c.health.giveUp(failure, first)
@@ -56,6 +50,23 @@ func (c *conversation) call(ctx context.Context) (llm.Reply, error) {
 		}
 		retries, before = retries+1, began
 	}
+}
+
+// adapt learns a server's limits from a failure, and reports whether the call can go again at once.
+func (c *conversation) adapt(failure *llm.Error, began time.Time) bool {
+	switch {
+	case failure.Kind == llm.NoTools && c.request.Schema == nil && len(c.request.Turns) == 0:
+		c.step("retry", "the server cannot call tools, so the answer is constrained by its schema: "+failure.Message)
+		c.noTools.Store(true)
+		c.open()
+		return true
+	case failure.Kind == llm.Crowded && c.options.Gate.narrow(began):
+		c.step("retry", "the server's slots share their context, so fewer calls run at once")
+		return true
+	case failure.Kind == llm.Busy && failure.RetryAfter <= longestPause:
+		c.options.Gate.pushBack(began, failure.RetryAfter)
+	}
+	return false
 }
 
 func (c *conversation) retriesFor(failure *llm.Error) int {
@@ -134,7 +145,12 @@ func (c *conversation) attempt(ctx context.Context) (llm.Reply, error) {
 		charged.Add(owed)
 		return nil
 	})
-	if reply.Stop == "" && reply.Usage.Tokens() > 0 {
+	if reply.Stop == "" && started {
+		// A stream that broke off is billed all the same, and most protocols count only at the end.
+		if reply.Usage.Tokens() == 0 {
+			reply.Usage = charged
+			reply.Usage.Unreported = 1
+		}
 		reply.Usage.OutputTokens = max(reply.Usage.OutputTokens, c.tokens(streamed))
 	}
 	c.settle(charged, reply, err)

@@ -79,6 +79,18 @@ func (g *Gate) pushBack(began time.Time, pause time.Duration) {
 	}
 }
 
+// narrow halves the limit for good. It reports whether a call that began at the
+// given time will have less company when it is repeated.
+func (g *Gate) narrow(began time.Time) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if began.After(g.shrunk) && g.most > 1 {
+		g.most /= 2
+		g.limit, g.shrunk = min(g.limit, float64(g.most)), time.Now()
+	}
+	return began.Before(g.shrunk)
+}
+
 // succeed widens the gate by one for each full round of calls.
 func (g *Gate) succeed() {
 	g.mu.Lock()

@@ -40,7 +40,7 @@ func (h *health) answeredSince(t time.Time) bool {
 func (h *health) giveUp(cause *llm.Error, since time.Time) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if cause.Kind == llm.Final || cause.Kind == llm.NoTools || h.answered.After(since) {
+	if cause.Kind == llm.Final || cause.Kind == llm.NoTools || cause.Kind == llm.Crowded || h.answered.After(since) {
 		return
 	}
 	h.failures++
