@@ -23,7 +23,7 @@ var keys = []string{"ANTHROPIC_API_KEY=key-anthropic", "OPENAI_API_KEY=key-opena
 
 func options(t *testing.T, models string, environ ...string) Options {
 	settings := &config.Settings{Models: strings.Fields(models), MinVendors: 1}
-	return Options{Settings: settings, Getenv: config.Getenv(environ), ConfigDir: t.TempDir(), Masker: secret.New()}
+	return Options{Settings: settings, Getenv: config.Getenv(environ), ConfigDir: t.TempDir(), Masker: secret.New(), Self: "tribunal"}
 }
 
 func build(t *testing.T, o Options) (*Panel, []review.Reviewer) {
