@@ -39,6 +39,7 @@ type indexPage struct {
 // column is one reviewer, beside the others.
 type column struct {
 	Name, About string
+	Failed      int
 	Raised      []report.Entry
 	Work        []work
 }
@@ -65,12 +66,14 @@ func index(rec *review.Record, reviewers []reviewer) ([]byte, error) {
 	entries := report.Entries(rec)
 	p.Groups = report.Groups(entries)
 	for _, r := range reviewers {
+		c := r.column(entries)
 		for _, w := range r.work {
 			if w.Status != review.Complete {
 				p.Failures = append(p.Failures, w)
+				c.Failed++
 			}
 		}
-		if c := r.column(entries); r.Name != review.Builtin || len(c.Raised) > 0 {
+		if r.Name != review.Builtin || len(c.Raised) > 0 {
 			p.Reviewers = append(p.Reviewers, c)
 		}
 	}

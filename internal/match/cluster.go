@@ -7,7 +7,7 @@ import (
 )
 
 // maxBlock is the most claims that are compared with each other, which keeps the
-// work linear in their number. Claims in one file are compared together first.
+// work linear in their number.
 const maxBlock = 400
 
 // Clusters groups the indexes of items that are the same defect. The groups
@@ -34,24 +34,27 @@ func Clusters(items []Item, threshold float64) [][]int {
 	return clusters
 }
 
-// blockEnd cuts sorted items where the fewest matches are lost: between files
-// or distant lines, else between lines, and never between identical claims.
+// blockEnd returns how many of the sorted items could match each other, so that
+// claims elsewhere have no say in their weights. One with no path or no line
+// sorts first, and reaches all of its case or file. A block that is too large is
+// cut between lines if it can be, and never between identical claims.
 func blockEnd(items []Item, order []int) int {
-	if len(order) <= maxBlock {
-		return len(order)
-	}
-	for _, reach := range []int{movedReach, 0} {
-		for n := maxBlock; n > 0; n-- {
-			if a, b := items[order[n-1]], items[order[n]]; a.Path != b.Path || b.Line-a.Line > reach {
-				return n
-			}
+	first := items[order[0]]
+	reach, lastBreak := 0, 0
+	for n := 1; n < len(order); n++ {
+		before, item := items[order[n-1]], items[order[n]]
+		reach = max(reach, lastLine(before)+unquotedReach)
+		if first.Path != "" && (item.Path != first.Path || first.Line > 0 && item.Line > reach) {
+			return n
+		}
+		if item.Path != before.Path || item.Line != before.Line {
+			lastBreak = n
+		}
+		if n >= maxBlock && (lastBreak > 0 || !identical(before, item)) {
+			return cmp.Or(lastBreak, n)
 		}
 	}
-	n := maxBlock
-	for n < len(order) && identical(items[order[n-1]], items[order[n]]) {
-		n++
-	}
-	return n
+	return len(order)
 }
 
 func identical(a, b Item) bool {

@@ -7,8 +7,8 @@ import (
 )
 
 // IsComment reports whether lines start to end of a file, counted from 1, hold
-// nothing but comments, docstrings and blanks. In prose, and in a language that
-// it does not know, text counts as code.
+// nothing but comments, docstrings and blanks. In prose, text counts as code. A
+// language that it does not know is taken to have "//" and "# " comments.
 func IsComment(file string, lines []string, start, end int) bool {
 	if start < 1 || start > len(lines) {
 		return false
@@ -16,7 +16,7 @@ func IsComment(file string, lines []string, start, end int) bool {
 	end = min(max(start, end), len(lines))
 	s := scanner{syntax: syntaxOf(file, lines[0])}
 	for i, line := range lines[:end] {
-		if code := s.code(line); i+1 >= start && strings.TrimSpace(code) != "" {
+		if code := s.code(line); i+1 >= start && !s.isBlank(code) {
 			return false
 		}
 	}
@@ -116,8 +116,10 @@ func syntaxOf(file, firstLine string) syntax {
 		return syntax{line: []string{"%"}, spans: []span{double}}
 	case is("html htm xml svg xaml csproj erb"):
 		return syntax{spans: []span{markup}}
+	case is("md mdx markdown rst adoc txt text json csv tsv readme license changelog"):
+		return syntax{}
 	}
-	return syntax{}
+	return syntax{line: []string{"//", "# "}, spans: []span{double}, spaced: true}
 }
 
 // scanner reads a file line by line, from its start.
@@ -162,6 +164,12 @@ func (s *scanner) code(line string) string {
 		s.inside = span{}
 	}
 	return code.String()
+}
+
+// isBlank reports whether code is nothing, or only the braces that JSX puts around a comment.
+func (s *scanner) isBlank(code string) bool {
+	code = squeeze(code)
+	return code == "" || code == "{}" && strings.HasPrefix(s.comment.String(), "/*")
 }
 
 // open enters the span that starts rest, if any, and returns the length of its mark.

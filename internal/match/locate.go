@@ -178,7 +178,8 @@ func (f squeezed) isLineBreak(offset int) bool {
 }
 
 // nearest finds the pieces in order. Among equally near occurrences, whole
-// lines come first, then the shortest. One that cuts a word counts only if
+// lines come first, then the shortest, then one that starts at the cited line.
+// One that cuts a word counts only if
 // the quote is long enough not to be an accident.
 func (f squeezed) nearest(pieces []string, near int) (start, end int, ok bool) {
 	if len(pieces) == 0 {
@@ -206,7 +207,8 @@ func (f squeezed) nearest(pieces []string, near int) (start, end int, ok bool) {
 		if near > 0 {
 			distance = max(first-near, near-last, 0)
 		}
-		rank := []int{count(cuts), distance, count(!f.isLineBreak(from) || !f.isLineBreak(to)), last - first}
+		partial := !f.isLineBreak(from) || !f.isLineBreak(to)
+		rank := []int{count(cuts), distance, count(partial), last - first, count(first != near)}
 		if best == nil || slices.Compare(rank, best) < 0 {
 			best, start, end = rank, first, last
 		}

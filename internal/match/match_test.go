@@ -250,7 +250,7 @@ func TestSuppressingIsStrictest(t *testing.T) {
 func many(n int) []Item {
 	var items []Item
 	for i := range n / 2 {
-		a, b := reworded[i%8].items()
+		a, b := reworded[i%len(reworded)].items()
 		a.Path, a.Line = fmt.Sprint("file", i%3), 1+i*12
 		b.Path, b.Line = a.Path, a.Line
 		items = append(items, a, b)
@@ -263,15 +263,24 @@ func TestBlocksSplitNoDefect(t *testing.T) {
 	if got := len(Clusters(items, 0)); got != len(items)/2 {
 		t.Errorf("%d clusters of %d claims", got, len(items))
 	}
+	for i := range items {
+		items[i].Path, items[i].Line, items[i].Title, items[i].Body = "a.go", 1+i/2, fmt.Sprint("defect", i/2), ""
+	}
+	if got := len(Clusters(items[1:], 0)); got != len(items)/2 {
+		t.Errorf("%d clusters of %d claims on neighbouring lines", got, len(items)-1)
+	}
 	if got := len(Clusters(slices.Repeat(items[:1], 3*maxBlock), 0)); got != 1 {
 		t.Errorf("%d clusters of one repeated claim", got)
 	}
 }
 
 func BenchmarkClusters(b *testing.B) {
-	for _, n := range []int{10, 1000, 10000} {
-		b.Run(fmt.Sprint(n), func(b *testing.B) {
-			items := many(n)
+	unplaced := many(10000)
+	for i := range unplaced {
+		unplaced[i].Path, unplaced[i].Line, unplaced[i].Quote = "", 0, fmt.Sprint(i)
+	}
+	for name, items := range map[string][]Item{"10": many(10), "10000": many(10000), "10000 with no place": unplaced} {
+		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				Clusters(items, 0)
 			}

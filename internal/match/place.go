@@ -56,8 +56,10 @@ func distance(a, b Item) int {
 	if a.Line > b.Line {
 		a, b = b, a
 	}
-	return max(0, b.Line-a.Line-strings.Count(strings.TrimSpace(a.Quote), "\n"))
+	return max(0, b.Line-lastLine(a))
 }
+
+func lastLine(item Item) int { return item.Line + strings.Count(strings.TrimSpace(item.Quote), "\n") }
 
 // shareCode reports whether one quote holds the other, or its first line with a
 // word: two quotes of one passage that start and end at different lines.

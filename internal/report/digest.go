@@ -122,9 +122,9 @@ func about(rec *review.Record) []Field {
 		fields = append(fields, Field{"Judge", run.Judge.Name})
 	}
 	if pr := rec.Review.PullRequest; pr != nil {
-		fields = append(fields, Field{"Pull request", pr.URL})
+		fields = append(fields, Field{"Request", pr.URL})
 	}
-	fields = append(fields, Field{"Compared with", run.Previous})
+	fields = append(fields, Field{"Since run", run.Previous})
 	return slices.DeleteFunc(fields, func(f Field) bool { return f.Text == "" })
 }
 

@@ -82,8 +82,10 @@ func markdown(rec *review.Record, opts Options) ([]byte, error) {
 	}
 
 	doc.add("## Coverage", d.Coverage)
-	doc.add(list(d.Gaps, func(f Field) string { return "Not reviewed: " + Code(f.Label) + ": " + Inline(f.Text) }))
-	doc.add(list(d.Excluded, func(f Field) string { return "Excluded: " + Code(f.Label) + ": " + Inline(f.Text) }))
+	unread := func(label string, files []Field) string {
+		return list(files, func(f Field) string { return label + ": " + Code(f.Label) + ": " + Inline(f.Text) })
+	}
+	doc.add(strings.TrimSpace(unread("Not reviewed", d.Gaps) + "\n" + unread("Excluded", d.Excluded)))
 	if len(d.Lenses) > 0 {
 		doc.add("## Lenses", table(d.Lenses, func(l LensOutcome) []string { return []string{l.Name(), l.Words(), l.Reason} }, "lens", "outcome", "reason"))
 	}

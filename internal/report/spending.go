@@ -24,18 +24,18 @@ type Spending struct {
 	// Seconds runs from the first assignment's start to the last one's end.
 	Seconds float64 `json:"seconds"`
 
-	// silent is set where an answer came with no usage at all, as an outside agent's does.
+	// silent is set where work left no usage at all, as a command's or an outside agent's does.
 	silent bool
 }
 
 // Spendings lists the reviewers' work, by reviewer and lens. Analyzers use nothing and are left out.
 func Spendings(rec *review.Record) []Spending {
-	routes := map[string]string{}
+	panel := map[string]review.Reviewer{}
 	if j := rec.Run.Judge; j != nil {
-		routes[j.Name] = j.Route
+		panel[j.Name] = *j
 	}
 	for _, r := range rec.Run.Panel {
-		routes[r.Name] = r.Route
+		panel[r.Name] = r
 	}
 	work := map[review.Source][]review.Assignment{}
 	for _, a := range rec.Assignments {
@@ -47,11 +47,12 @@ func Spendings(rec *review.Record) []Spending {
 	}
 	all := []Spending{}
 	for key, assignments := range work {
-		s := Spending{Reviewer: key.Reviewer, Lens: key.Lens, Route: routes[key.Reviewer], Models: []string{}}
+		s := Spending{Reviewer: key.Reviewer, Lens: key.Lens, Route: panel[key.Reviewer].Route, Models: []string{}}
 		var first, last time.Time
 		for _, a := range assignments {
 			s.Usage.Add(a.Usage)
-			s.silent = s.silent || a.Status == review.Complete && a.Usage == review.Usage{}
+			worked := a.Status == review.Complete || panel[a.Reviewer].Opaque && !a.Started.IsZero()
+			s.silent = s.silent || worked && a.Usage == review.Usage{}
 			if a.Model != "" && !slices.Contains(s.Models, a.Model) {
 				s.Models = append(s.Models, a.Model)
 			}

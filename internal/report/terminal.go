@@ -20,7 +20,7 @@ func terminal(rec *review.Record, opts Options) ([]byte, error) {
 	for _, g := range d.Closed {
 		s.heading(g.Heading, fmt.Sprint(len(g.Entries)))
 		for _, e := range g.Entries {
-			s.cut("  " + s.paint(faint, Line(e.ID)) + "  " + Line(e.Title) + "  " + s.paint(faint, Line(e.Place()+"  "+e.Closure())))
+			s.cut("  " + s.paint(faint, Line(e.ID)) + "  " + Line(e.Title) + "  " + s.paint(faint, strings.TrimSuffix(Line(e.Place()+" · "+e.Closure()), " ·")))
 		}
 	}
 
@@ -29,7 +29,7 @@ func terminal(rec *review.Record, opts Options) ([]byte, error) {
 		s.hang("  "+s.paint(yellow, "not reviewed")+"  ", f.Label+": "+f.Text, normal)
 	}
 	for _, f := range d.Excluded {
-		s.hang("  "+s.paint(faint, "excluded")+"  ", f.Label+": "+f.Text, faint)
+		s.hang("  "+s.paint(faint, "excluded    ")+"  ", f.Label+": "+f.Text, faint)
 	}
 	s.lenses(d.Lenses)
 	s.spending(d)
