@@ -52,7 +52,7 @@ func (b *builder) member(ctx context.Context, s spec) Member {
 	if line, ok := b.Settings.Commands[s.String()]; ok {
 		b.commandMember(&m, line)
 	} else if s.model == "" {
-		m.Err = errors.New("this is neither provider/model nor a command of the user config; `tribunal models` lists the ready models")
+		m.Unknown, m.Err = true, errors.New("this is neither provider/model nor a command of the user config; `tribunal models` lists the ready models")
 	} else if r := b.route(s.provider); r != nil {
 		if m.Err = b.permit(s.provider); m.Err == nil {
 			m.Err = r.err
@@ -61,7 +61,7 @@ func (b *builder) member(ctx context.Context, s spec) Member {
 	} else if preset, ok := agent.Lookup(s.provider); ok {
 		b.agentMember(ctx, &m, s, preset)
 	} else {
-		m.Err = fmt.Errorf("unknown provider %q: use one of %s, or declare it under providers in the user config", s.provider, strings.Join(b.providerNames(), ", "))
+		m.Unknown, m.Err = true, fmt.Errorf("unknown provider %q: use one of %s, or declare it under providers in the user config", s.provider, strings.Join(b.providerNames(), ", "))
 	}
 	if m.Err == nil {
 		m.Reviewer = m.worker.Reviewer()

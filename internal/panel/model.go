@@ -99,7 +99,10 @@ func (b *builder) modelMember(ctx context.Context, m *Member, s spec, r *route) 
 		m.ThinkingAsked = string(asked)
 	}
 	m.Vendor, m.Route, m.Prices, m.Profile, m.NoTools = f.vendor, r.String(), f.Prices, b.profile(override.Profile), f.noTools
-	if m.Err = cmp.Or(m.Err, misspeltLevel(s, r)); m.Err != nil {
+	if err := misspeltLevel(s, r); err != nil {
+		m.Unknown, m.Err = true, err
+	}
+	if m.Err != nil {
 		return
 	}
 	if m.PromptBytes, m.Err = model.PromptBytes(settings, f.bytesPerToken, !f.noTools && !b.Settings.NoTools); m.Err != nil {

@@ -90,6 +90,8 @@ type Member struct {
 	review.Reviewer
 	// Err is why it cannot review: no key, not installed, not permitted.
 	Err error
+	// Unknown is set where Err is the entry's own fault, and no key or program would mend it.
+	Unknown bool
 	// Warning is why it may fail although it will be tried: its server or CLI failed a probe.
 	Warning error
 
