@@ -1,0 +1,149 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tribunal-review/tribunal/internal/review"
+	"github.com/tribunal-review/tribunal/internal/worker"
+)
+
+// answerTokens is the output that the estimate allows for one call.
+const answerTokens = 500
+
+// estimate prices one call for each assignment that has no stored result, and
+// one to verify each shard that a generalist reads anew.
+func (p *Pass) estimate(ctx context.Context) error {
+	assignments := p.rec.Assignments
+	tasks := make([]string, len(assignments))
+	reused := make([]bool, len(assignments))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, a := range assignments {
+		if w := p.workerFor(a); w != nil && a.Status == review.Pending {
+			group.Go(func() error {
+				l, _ := p.lens(a.Lens)
+				tasks[i] = p.findTask(ctx, w.Reviewer(), l)
+				hit, err := p.stored(ctx, p.key(w, p.byID[a.Shard], tasks[i]))
+				reused[i] = hit != nil
+				return err
+			})
+		}
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+
+	e := &p.rec.Run.Estimate
+	cached, verified := map[[2]string]bool{}, map[string]bool{}
+	call := func(r review.Reviewer, pt *part, taskSize int) {
+		u := review.Usage{InputTokens: tokens(taskSize), OutputTokens: answerTokens}
+		if prefix, key := tokens(p.fixedBytes(r)+len(pt.shared)), [2]string{r.Name, pt.ID}; cached[key] {
+			u.CacheReadTokens = prefix
+		} else {
+			u.CacheWriteTokens, cached[key] = prefix, true
+		}
+		e.Calls++
+		e.InputTokens += u.Tokens() - u.OutputTokens
+		e.OutputTokens += u.OutputTokens
+		if r.Prices != nil {
+			e.CostUSD += r.Prices.Cost(u)
+		} else {
+			e.UnpricedTokens += u.Tokens()
+		}
+	}
+	for i, a := range assignments {
+		switch {
+		case reused[i]:
+			e.Reused++
+		case tasks[i] != "":
+			r := p.workerFor(a).Reviewer()
+			call(r, p.byID[a.Shard], len(tasks[i]))
+			if a.Lens == review.Generalist && p.verifies() && !verified[a.Shard] {
+				verified[a.Shard] = true
+				call(p.workers[len(p.workers)-1].Reviewer(), p.byID[a.Shard], taskBytes/2)
+			}
+		}
+	}
+	return nil
+}
+
+// tokens is the likely count for that many bytes of source.
+func tokens(bytes int) int { return bytes * 2 / 7 }
+
+// OverBudget reports whether the estimate exceeds the budget.
+func (p *Pass) OverBudget() bool { return !p.affords(1) }
+
+// affords reports whether the budget holds the estimate so many times over.
+func (p *Pass) affords(times float64) bool {
+	e := p.rec.Run.Estimate
+	return p.req.Budget.holds(e.CostUSD*times, int(float64(e.UnpricedTokens)*times))
+}
+
+func (b Budget) holds(usd float64, tokens int) bool {
+	return (b.USD == 0 || usd <= b.USD) && (b.Tokens == 0 || tokens <= b.Tokens)
+}
+
+// purse is what a pass has spent, against its budget.
+type purse struct {
+	limit Budget
+	outer func(usd float64) error
+
+	mu     sync.Mutex
+	usd    float64
+	tokens int
+}
+
+// meter charges one reviewer's calls to the purse.
+type meter struct {
+	*purse
+	prices *review.Prices
+}
+
+func (m meter) value(u review.Usage) (usd float64, tokens int) {
+	switch {
+	case u.CostUSD > 0:
+		return u.CostUSD, 0
+	case m.prices == nil:
+		return 0, u.Tokens()
+	default:
+		return m.prices.Cost(u), 0
+	}
+}
+
+func (m meter) Charge(u review.Usage) error {
+	usd, tokens := m.value(u)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	const goOn = "run the same command again, or raise the budget, to go on from what is stored"
+	switch {
+	case usd > 0 && !m.limit.holds(m.usd+usd, 0):
+		return fmt.Errorf("%w ($%g): %s", worker.ErrBudget, m.limit.USD, goOn)
+	case tokens > 0 && !m.limit.holds(0, m.tokens+tokens):
+		return fmt.Errorf("%w (%d tokens): %s", worker.ErrBudget, m.limit.Tokens, goOn)
+	case m.outer != nil && usd > 0:
+		if err := m.outer(usd); err != nil {
+			return fmt.Errorf("%w: %w", worker.ErrBudget, err)
+		}
+	}
+	m.usd += usd
+	m.tokens += tokens
+	return nil
+}
+
+func (m meter) Correct(charged, reported review.Usage) {
+	oldUSD, oldTokens := m.value(charged)
+	usd, tokens := m.value(reported)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.usd += usd - oldUSD
+	m.tokens += tokens - oldTokens
+	if m.outer != nil && usd != oldUSD {
+		// The money is gone, so a refusal changes nothing until the next charge.
+		_ = m.outer(usd - oldUSD)
+	}
+}

@@ -1,0 +1,200 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tribunal-review/tribunal/internal/review"
+)
+
+// partsAtOnce keeps a shard's calls close together, while its prefix is cached.
+const partsAtOnce = 48
+
+// round is one sweep over a run's parts.
+type round struct {
+	*Pass
+	// state is the run as the round found it.
+	state *review.Record
+	// generalistsOnly leaves the other lenses for a later round.
+	generalistsOnly bool
+	// refusal, if set, is why no model may be called.
+	refusal string
+	// loose gives the claims of assignments that span the whole change, by part.
+	loose func() (map[string][]placed, error)
+	// tried holds, as keys, the assignments that this drive has taken up.
+	tried *sync.Map
+}
+
+// Drive works every assignment that this pass has a worker for, then decides. A run
+// that waits for outside agents stays under way. Cancelling ctx ends the run as
+// interrupted, keeps what is done, and is no error.
+func (p *Pass) Drive(ctx context.Context) (*review.Record, error) {
+	return p.drive(ctx, "", !p.req.Outside)
+}
+
+// Refuse is Drive without spending: it runs the analyzers, reuses stored results,
+// and fails every other assignment with the reason.
+func (p *Pass) Refuse(ctx context.Context, reason string) (*review.Record, error) {
+	return p.drive(ctx, reason, !p.req.Outside)
+}
+
+// Complete is Drive for a run whose outside agents are done. What they left unfinished is a gap.
+func (p *Pass) Complete(ctx context.Context) (*review.Record, error) {
+	return p.drive(ctx, "", true)
+}
+
+func (p *Pass) drive(ctx context.Context, refusal string, last bool) (*review.Record, error) {
+	p.driving.Lock()
+	defer p.driving.Unlock()
+	// What has been paid for is stored even after a cancel.
+	keep, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	go p.renew(keep)
+	var files errgroup.Group
+	files.Go(func() error { return p.keepChanged(keep) })
+
+	// Where money may run out, generalists and their verification spend first.
+	rounds := []bool{false}
+	if refusal == "" && !p.affords(2) {
+		rounds = []bool{true, false}
+	}
+	var err error
+	tried := new(sync.Map)
+	for _, generalistsOnly := range rounds {
+		if err == nil {
+			err = (&round{Pass: p, generalistsOnly: generalistsOnly, refusal: refusal, tried: tried}).sweep(ctx)
+		}
+	}
+	if kept := files.Wait(); err == nil {
+		err = kept
+	}
+
+	var state review.State
+	switch {
+	case ctx.Err() != nil:
+		state, err = review.Interrupted, nil
+	case err != nil:
+		state = review.Interrupted
+	case last:
+		state = review.Finished
+	}
+	rec, undecided := p.decide(keep, state)
+	if err != nil {
+		return nil, err
+	}
+	return rec, undecided
+}
+
+func (r *round) sweep(ctx context.Context) (err error) {
+	if r.state, err = r.store.Record(ctx, r.rec.Run.ID); err != nil {
+		return err
+	}
+	if r.state.Run.State != review.Underway && !r.req.Outside {
+		if _, err := r.decide(ctx, review.Underway); err != nil {
+			return err
+		}
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	r.loose = sync.OnceValues(func() (map[string][]placed, error) {
+		if err := r.analyze(ctx); err != nil {
+			return nil, err
+		}
+		return r.looseClaims(context.WithoutCancel(ctx), r.state.Assignments)
+	})
+	group.SetLimit(partsAtOnce)
+	// Backward, so that the analyzers and the overview start first.
+	for _, pt := range slices.Backward(r.parts) {
+		group.Go(func() error { return r.review(ctx, pt) })
+	}
+	return group.Wait()
+}
+
+// review takes one part down the pipeline, without waiting for other parts' finders.
+func (r *round) review(ctx context.Context, pt *part) error {
+	finders, err := r.find(ctx, pt)
+	if err != nil {
+		return err
+	}
+	loose, err := r.loose()
+	if err != nil {
+		return err
+	}
+	keep := context.WithoutCancel(ctx)
+	claims, err := r.locateAll(keep, finders)
+	if err != nil {
+		return err
+	}
+	findings, err := r.form(keep, pt, slices.Concat(claims, loose[pt.ID]), r.state, finders)
+	if err != nil {
+		return err
+	}
+	return r.verify(ctx, pt, findings)
+}
+
+// form makes a part's findings from its located claims, and plans their verification.
+func (p *Pass) form(ctx context.Context, pt *part, claims []placed, state *review.Record, finders []review.Assignment) ([]review.Finding, error) {
+	if len(claims) == 0 && !slices.ContainsFunc(state.Findings, func(f review.Finding) bool { return f.Shard == pt.ID }) {
+		return nil, nil
+	}
+	if pt.ID == facts {
+		// Whether an analyzer ran decides what its silence means.
+		var err error
+		if state, err = p.store.Record(ctx, state.Run.ID); err != nil {
+			return nil, err
+		}
+	}
+	return p.store.AmendShard(ctx, p.rec.Run.ID, pt.ID, func(existing []review.Finding) ([]review.Finding, []review.Assignment, error) {
+		memory := p.memory(pt, existing, state.Findings)
+		groups := p.merge(claims, memory)
+		findings := p.carry(pt, groups, memory, state.Assignments)
+		p.suppress(findings, memory)
+		return findings, p.planVerify(pt, findings, state.Assignments, finders), nil
+	})
+}
+
+// decide folds duplicates and derives the verdict. A state, if given, becomes the run's.
+func (p *Pass) decide(ctx context.Context, state review.State) (*review.Record, error) {
+	rec, err := p.store.Amend(ctx, p.rec.Run.ID, func(rec *review.Record) error {
+		run := &rec.Run
+		if state != "" {
+			run.State, run.Ended = state, time.Time{}
+		}
+		if state != "" && state != review.Underway {
+			run.Ended = time.Now().UTC()
+		}
+		for _, a := range rec.Assignments {
+			if a.Lens == intentLens && a.Reviewer != review.Outside && a.Notes != "" {
+				run.ReviewedAs = firstLine(a.Notes)
+			}
+		}
+		for notice := range p.notices.Range {
+			if !slices.Contains(run.Notices, notice.(string)) {
+				run.Notices = append(run.Notices, notice.(string))
+			}
+		}
+		fold(rec.Findings, run.Rules)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return rec, p.keepCited(ctx, rec.Findings)
+}
+
+func (p *Pass) renew(ctx context.Context) {
+	tick := time.NewTicker(p.req.Lease / 3)
+	defer tick.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick.C:
+			// A missed renewal is made up by the next; a lost lease shows when the result is stored.
+			_ = p.store.Renew(ctx, p.owner, p.req.Lease)
+		}
+	}
+}

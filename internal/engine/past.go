@@ -1,0 +1,294 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/tribunal-review/tribunal/internal/review"
+	"github.com/tribunal-review/tribunal/internal/store"
+)
+
+// past is what the review knew before this run.
+type past struct {
+	// findings holds each finding's latest version, with its own status, not its group's.
+	findings []review.Finding
+	ids      map[string]bool
+	// closed are the rejected and resolved ones by path, kept so that one raised again has its old id.
+	closed map[string][]review.Finding
+	// unfinished holds the runs that nobody saw the end of.
+	unfinished map[string]bool
+	// compared holds the findings that stood in the run named by Request.Since; nil without one.
+	compared map[string]bool
+	// hunks holds the last finished run's hunks: true where all their finders completed.
+	hunks map[string]bool
+}
+
+// recall loads the past. For a fresh run it also sets which run is the previous one.
+func (p *Pass) recall(ctx context.Context, fresh bool) error {
+	run := &p.rec.Run
+	runs, err := p.store.Runs(ctx, store.RunFilter{ReviewID: run.ReviewID})
+	if err != nil {
+		return err
+	}
+	if fresh && len(runs) > 0 {
+		run.Previous = runs[0].ID
+	}
+	runs = runs[max(0, slices.IndexFunc(runs, func(r review.Run) bool { return r.ID == run.ID })+1):]
+
+	m := &past{ids: map[string]bool{}, closed: map[string][]review.Finding{}, unfinished: map[string]bool{}}
+	p.past = m
+	for _, r := range runs {
+		m.unfinished[r.ID] = r.State != review.Finished
+	}
+	if len(runs) > 0 {
+		if m.findings, err = p.store.Known(ctx, run.ReviewID, runs[0].ID); err != nil {
+			return err
+		}
+	}
+	if i := slices.IndexFunc(runs, func(r review.Run) bool { return r.State == review.Finished }); i >= 0 {
+		if err := m.recallHunks(ctx, p.store, runs[i].ID); err != nil {
+			return err
+		}
+	}
+	others := p.req.Earlier
+	if fresh && p.req.Since != "" {
+		since, err := p.store.Record(ctx, p.req.Since)
+		if err != nil {
+			return fmt.Errorf("run %s, to compare with: %w", p.req.Since, err)
+		}
+		m.compared, others = map[string]bool{}, slices.Concat(others, since.Findings)
+		for _, f := range since.Findings {
+			m.compared[f.ID] = standing(f.Status)
+		}
+	}
+	m.admit(others, run.Rules)
+	return nil
+}
+
+func (m *past) recallHunks(ctx context.Context, st *store.Store, runID string) error {
+	rec, err := st.Record(ctx, runID)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	readers, failed := rec.Readers(), map[string]bool{}
+	for _, a := range rec.Assignments {
+		failed[a.Shard] = failed[a.Shard] || (a.Status != review.Complete && a.Status != review.Skipped)
+	}
+	m.hunks = map[string]bool{}
+	for _, h := range rec.Plan.Ledger {
+		m.hunks[h.ID] = len(readers[h.Shard]) > 0 && !failed[h.Shard] && !failed[""] && !rec.Run.Rules.ChosenLenses
+	}
+	return nil
+}
+
+// admit adds findings from elsewhere, and derives each finding's own status.
+func (m *past) admit(others []review.Finding, rules review.Rules) {
+	for _, f := range m.findings {
+		m.ids[f.ID] = true
+	}
+	for _, f := range others {
+		f.ID = cmp.Or(f.ID, review.Hash(f.Path, f.Quote, f.Title)[:idLength])
+		if !m.ids[f.ID] {
+			m.ids[f.ID] = true
+			m.findings = append(m.findings, withRuling(f))
+		}
+	}
+	into := map[string]string{}
+	for i := range m.findings {
+		f := &m.findings[i]
+		into[f.ID], f.MergedInto = f.MergedInto, ""
+		f.Severity = cmp.Or(f.Severity, review.High)
+		if f.Suppressed != nil && f.Suppressed.Ignored {
+			f.Suppressed = nil
+		}
+	}
+	rules.NoSuppress = false
+	review.Derive(m.findings, rules)
+	for i := range m.findings {
+		f := &m.findings[i]
+		f.MergedInto = into[f.ID]
+		if !standing(f.Status) {
+			m.closed[f.Path] = append(m.closed[f.Path], *f)
+		}
+	}
+}
+
+// withRuling gives a finding that came with a status alone the ruling behind that status.
+func withRuling(f review.Finding) review.Finding {
+	presence, ok := map[review.Status]review.Presence{
+		review.Confirmed: review.Present, review.PreExisting: review.Present, review.Contested: review.Unsure,
+		review.Rejected: review.Absent, review.Resolved: review.Absent,
+	}[f.Status]
+	if ok && f.Ruling == nil && !f.Fact {
+		f.Ruling = &review.Ruling{ID: f.ID, Ruling: presence, PreExisting: f.Status == review.PreExisting, Reason: "ruled in an earlier run"}
+	}
+	f.Stood = f.Stood || f.Status == review.Resolved
+	if f.Status == review.Confirmed && f.ConfirmedIn == nil {
+		f.ConfirmedIn = &review.Sighting{}
+	}
+	if f.Status == review.Dismissed && f.Triage.Dismissed == nil && f.Suppressed == nil {
+		f.Suppressed = &review.Suppression{Reason: "dismissed in an earlier run"}
+	}
+	return f
+}
+
+// standing reports whether a finding with this status was taken to be real.
+func standing(s review.Status) bool { return s != review.Rejected && s != review.Resolved }
+
+// bringForward starts a run with every earlier finding that still matters, so
+// that silence closes none. Each is owed a ruling, unless code can give one.
+func (p *Pass) bringForward(ctx context.Context) []review.Finding {
+	findings := []review.Finding{}
+	for _, earlier := range p.past.findings {
+		resolvedSince := earlier.Status == review.Resolved && p.past.compared[earlier.ID]
+		if !standing(earlier.Status) && !resolvedSince {
+			continue
+		}
+		f := p.inherit(earlier)
+		f.Carried = true
+		followed := f
+		follow(ctx, p.store, p.snap, &followed)
+		reach := p.reach(&followed)
+		if reach != beyond {
+			f = followed
+			p.stamp(&f)
+		}
+		f.Shard = p.homeOf(&f).ID
+		switch {
+		case reach != within && !earlier.Status.Open() && earlier.Status != review.Dismissed:
+			continue
+		case reach == beyond:
+			f.OutOfScope = true
+		case reach == reverted:
+			f.Ruling = &review.Ruling{ID: f.ID, Ruling: review.Absent, By: review.ByCode, Reason: "Every file that it cites equals the base again."}
+			f.Stood = true
+		case !resolvedSince:
+			f.Owed = p.verifies() && !f.Fact && (earlier.Status != review.Dismissed || p.rec.Run.Rules.NoSuppress)
+			if f.Origin == review.MissedBefore && p.origin(p.byID[f.Shard], &f) == review.ChangedCode {
+				f.Origin = ""
+			}
+		}
+		if reach != reverted || earlier.Status != review.Dismissed {
+			findings = append(findings, f)
+		}
+	}
+	return findings
+}
+
+// inherit copies an earlier finding into this run.
+func (p *Pass) inherit(earlier review.Finding) review.Finding {
+	f := earlier
+	f.ReviewID, f.RunID = p.rec.Run.ReviewID, p.rec.Run.ID
+	f.Number, f.Label, f.Owed, f.Verifying, f.Pinned = 0, "", false, "", false
+	f.Edits = maps.Clone(f.Edits)
+	if !p.past.unfinished[earlier.RunID] {
+		f.Known = standing(earlier.Status)
+		f.Stood = f.Stood || earlier.Status.Open()
+		if f.Origin != review.MissedBefore {
+			f.Origin = ""
+		}
+	}
+	if p.past.compared != nil {
+		f.Known = p.past.compared[f.ID]
+	}
+	if f.First == nil {
+		f.First = new(f.Claim)
+		if len(f.Candidates) > 0 {
+			f.First = &f.Candidates[0].Claim
+		}
+	}
+	if p.rec.Run.Rules.NoDedup {
+		f.MergedInto = ""
+	}
+	return f
+}
+
+// reach says how an earlier finding relates to this run's scope.
+type reach int
+
+const (
+	within reach = iota
+	// reverted: every file that it cites equals the base again.
+	reverted
+	// beyond: this run sees too little to judge it.
+	beyond
+)
+
+func (p *Pass) reach(f *review.Finding) reach {
+	narrower := p.snap.Narrow() && f.SeenIn != scopeOf(p.snap.Snapshot)
+	if slices.ContainsFunc(f.Paths(), func(name string) bool { return p.snap.File(name) != nil }) {
+		shown := slices.ContainsFunc(cited(f.Claim), func(at review.Location) bool { return p.inDiff(at) })
+		if narrower && f.SeenIn != "" && (f.Anchor == review.Stale || !shown) && p.snap.Scope != review.Worktree && p.snap.Scope != review.Range {
+			return beyond
+		}
+		return within
+	}
+	if narrower {
+		return beyond
+	}
+	// A base that has moved past the defect holds it: that is no revert.
+	for name, blob := range f.Bases {
+		if p.snap.BlobID(review.Head, name) != blob && f.Anchor != review.Stale {
+			return beyond
+		}
+	}
+	return reverted
+}
+
+// homeOf is the part that verifies an earlier finding: the one that raised it while that holds its code.
+func (p *Pass) homeOf(f *review.Finding) *part {
+	if f.Fact {
+		return p.byID[facts]
+	}
+	if pt := p.byID[f.Shard]; pt != nil && (pt.ID == overview || len(f.Suspects) > 0) {
+		return pt
+	}
+	if pt := p.home(f.Claim); pt != nil {
+		return pt
+	}
+	for _, name := range f.Suspects {
+		if parts := p.byPath[name]; len(parts) > 0 {
+			return parts[0]
+		}
+	}
+	return p.byID[overview]
+}
+
+// origin says whether a new finding's code has changed since the last finished run read it.
+func (p *Pass) origin(pt *part, f *review.Finding) review.Origin {
+	if p.past.hunks == nil {
+		return ""
+	}
+	var hunks []review.Hunk
+	for _, at := range cited(f.Claim) {
+		for _, holder := range p.byPath[at.Path] {
+			if h, distance := holder.nearest(at); distance == 0 {
+				hunks = append(hunks, h)
+			}
+		}
+	}
+	if len(hunks) == 0 {
+		hunks = pt.hunks
+	}
+	origin := review.MissedBefore
+	for _, h := range hunks {
+		read, same := p.past.hunks[h.ID]
+		if !same {
+			return review.ChangedCode
+		}
+		if !read {
+			origin = ""
+		}
+	}
+	if len(hunks) == 0 {
+		return ""
+	}
+	return origin
+}

@@ -1,0 +1,251 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tribunal-review/tribunal/internal/answer"
+	"github.com/tribunal-review/tribunal/internal/prompt"
+	"github.com/tribunal-review/tribunal/internal/review"
+	"github.com/tribunal-review/tribunal/internal/store"
+	"github.com/tribunal-review/tribunal/internal/worker"
+)
+
+const (
+	// batchSize is the most findings in one verify assignment.
+	batchSize = 8
+	// nearLines is how close a dismissed finding must be for the verifier to be shown it.
+	nearLines = 40
+)
+
+// verifies reports whether findings in this run are owed a ruling.
+func (p *Pass) verifies() bool {
+	return !p.rec.Run.Rules.NoVerify && (len(p.workers) > 0 || p.req.Outside)
+}
+
+// planVerify batches the part's findings that are owed a ruling and not yet asked about.
+func (p *Pass) planVerify(pt *part, findings []review.Finding, all, finders []review.Assignment) []review.Assignment {
+	// While an outside agent writes, its claims may still change.
+	writing := map[string]bool{}
+	for _, a := range all {
+		if a.Kind == review.Find && a.Reviewer == review.Outside && !a.Status.Ended() {
+			writing[a.ID] = true
+		}
+	}
+	byVerifier := map[string][]*review.Finding{}
+	for i := range findings {
+		f := &findings[i]
+		unready := (f.Carried && len(writing) > 0) || slices.ContainsFunc(f.Candidates, func(c review.Candidate) bool { return writing[c.AssignmentID] })
+		if f.Owed && f.Verifying == "" && !unready {
+			name := p.verifierFor(f, finders)
+			byVerifier[name] = append(byVerifier[name], f)
+		}
+	}
+	size := batchSize
+	if room, _ := p.room(); evidenceCap(room) > 0 {
+		size = min(max(1, room/(8<<10)), batchSize)
+	}
+	var planned []review.Assignment
+	for _, name := range slices.Sorted(maps.Keys(byVerifier)) {
+		owed := byVerifier[name]
+		slices.SortFunc(owed, func(a, b *review.Finding) int { return byPlace(*a, *b) })
+		for batch := range slices.Chunk(owed, size) {
+			planned = append(planned, p.assignVerify(pt.ID, name, "", batch...))
+		}
+	}
+	return planned
+}
+
+func (p *Pass) assignVerify(partID, reviewer, recheck string, batch ...*review.Finding) review.Assignment {
+	a := review.Assignment{RunID: p.rec.Run.ID, Kind: review.Verify, Shard: partID, Reviewer: reviewer, Recheck: recheck, Status: review.Pending}
+	a.ID = store.NewID()
+	for _, f := range batch {
+		a.Findings, f.Verifying = append(a.Findings, f.ID), a.ID
+	}
+	return a
+}
+
+// verifierFor picks the judge, else the working reviewer whose vendor had least to do with the finding.
+func (p *Pass) verifierFor(f *review.Finding, finders []review.Assignment) string {
+	if p.req.Judge != nil {
+		return p.req.Judge.Reviewer().Name
+	}
+	name, least := review.Outside, 0
+	for i, w := range p.req.Panel {
+		r, against := w.Reviewer(), 0
+		if slices.ContainsFunc(finders, func(a review.Assignment) bool { return a.Reviewer == r.Name && a.Status == review.Failed }) {
+			against += 1 << 20
+		}
+		for _, c := range f.Candidates {
+			raiser := p.workerFor(review.Assignment{Reviewer: c.Reviewer})
+			switch {
+			case c.Reviewer == r.Name:
+				against += 1<<10 + 1
+			case raiser != nil && raiser.Reviewer().Vendor == r.Vendor && r.Vendor != "":
+				against += 1 << 10
+			}
+		}
+		if i == 0 || against < least {
+			name, least = r.Name, against
+		}
+	}
+	return name
+}
+
+// verify works the verify assignments that the findings wait for, and the rechecks that those bring.
+func (r *round) verify(ctx context.Context, pt *part, findings []review.Finding) error {
+	var group errgroup.Group
+	asked := map[string]bool{}
+	for _, f := range findings {
+		if !f.Owed || f.Verifying == "" || asked[f.Verifying] {
+			continue
+		}
+		asked[f.Verifying] = true
+		group.Go(func() error {
+			a, err := r.store.Assignment(context.WithoutCancel(ctx), f.Verifying)
+			if err != nil || r.workerFor(a) == nil {
+				return err
+			}
+			var rechecks []review.Finding
+			_, err = r.work(ctx, a, func(done *store.Finished) error {
+				rulings, err := r.verifyBatch(ctx, pt, batchOf(a, findings), done)
+				var unsaved error
+				if rechecks, unsaved = r.record(context.WithoutCancel(ctx), a, rulings, err == nil); unsaved != nil {
+					return unsaved
+				}
+				return err
+			})
+			if err != nil {
+				return err
+			}
+			return r.verify(ctx, pt, rechecks)
+		})
+	}
+	return group.Wait()
+}
+
+// batchOf picks the findings that still wait for an assignment's rulings.
+func batchOf(a review.Assignment, findings []review.Finding) []review.Finding {
+	batch := slices.DeleteFunc(slices.Clone(findings), func(f review.Finding) bool { return f.Verifying != a.ID || !f.Owed })
+	slices.SortFunc(batch, byPlace)
+	return batch
+}
+
+// verifyBatch gets rulings from stored results where they hold, and from the
+// verifier for the rest. Those from the store are returned even where it fails.
+func (r *round) verifyBatch(ctx context.Context, pt *part, batch []review.Finding, done *store.Finished) ([]review.Ruling, error) {
+	if err := r.gather(ctx); err != nil {
+		return nil, err
+	}
+	a, w := done.Assignment, r.workerFor(done.Assignment)
+	var rulings []review.Ruling
+	var unruled []review.Finding
+	var ids []string
+	keys := map[string]string{}
+	done.Results = map[string]review.Result{}
+	for _, f := range batch {
+		keys[f.ID] = r.rulingKey(w, pt, &f)
+		hit, err := r.stored(ctx, keys[f.ID])
+		if err != nil {
+			return rulings, err
+		}
+		if hit != nil && len(hit.Answer.Rulings) == 1 && r.final(&f, hit.Answer.Rulings[0]) {
+			rulings, done.Assignment.Model = append(rulings, hit.Answer.Rulings[0]), hit.Model
+			done.Results[keys[f.ID]] = *hit
+		} else {
+			unruled, ids = append(unruled, f), append(ids, f.ID)
+		}
+	}
+	if len(unruled) == 0 {
+		done.Assignment.Usage.Reused = 1
+		return rulings, nil
+	}
+
+	task := r.verifyTask(a, unruled)
+	job := worker.Job{
+		Prompt: r.prompt(w.Reviewer(), pt, r.profile(w.Reviewer()).Verify(task)), Answer: answer.SubmitRulings, Warm: func() {},
+		Accept: func(raw []byte) (review.Answer, error) { return answer.Rulings(raw, ids) },
+	}
+	result, err := r.ask(ctx, w, done, job, r.box.Open(0))
+	if err != nil {
+		return rulings, err
+	}
+	done.Assignment.Notes, done.Assignment.Report = result.Answer.Summary, result.Report
+	for _, ruling := range r.vet(a, task, unruled, result.Answer.Rulings) {
+		rulings = append(rulings, ruling)
+		if f := &unruled[slices.Index(ids, ruling.ID)]; r.final(f, ruling) {
+			done.Results[keys[f.ID]] = review.Result{Answer: review.Answer{Rulings: []review.Ruling{ruling}}, Reads: result.Reads, Model: result.Model}
+		}
+	}
+	return rulings, nil
+}
+
+// rulingKey keys a ruling on its own finding, not on its batch: batches change
+// whenever a neighbour is fixed or dismissed, and the ruling does not.
+func (p *Pass) rulingKey(w worker.Worker, pt *part, f *review.Finding) string {
+	task := []string{p.profile(w.Reviewer()).Verify(prompt.VerifyTask{Findings: []prompt.Claimed{claimed(f)}, Dedup: !p.rec.Run.Rules.NoDedup})}
+	for _, at := range cited(f.Claim) {
+		if !slices.Contains(p.byPath[at.Path], pt) {
+			task = append(task, p.snap.BlobID(review.Head, at.Path))
+		}
+	}
+	return p.key(w, pt, task...)
+}
+
+func (p *Pass) verifyTask(a review.Assignment, batch []review.Finding) prompt.VerifyTask {
+	task := prompt.VerifyTask{Dedup: !p.rec.Run.Rules.NoDedup, Recheck: a.Recheck}
+	for i := range batch {
+		c := claimed(&batch[i])
+		c.Changed = batch[i].ConfirmedIn != nil && batch[i].ConfirmedIn.Head != p.snap.Head
+		task.Findings = append(task.Findings, c)
+	}
+	for i := range p.rec.Findings {
+		d := &p.rec.Findings[i]
+		near := func(f review.Finding) bool {
+			return f.ID != d.ID && f.Path == d.Path && max(f.Line-d.Line, d.Line-f.Line) <= nearLines
+		}
+		if d.Triage.Dismissed != nil && !p.rec.Run.Rules.NoSuppress && len(task.Dismissed) < batchSize && slices.ContainsFunc(batch, near) {
+			task.Dismissed = append(task.Dismissed, prompt.Claimed{ID: d.ID, Location: d.Location, Claims: []review.Claim{d.Claim}})
+		}
+	}
+	return task
+}
+
+func claimed(f *review.Finding) prompt.Claimed {
+	return prompt.Claimed{ID: f.ID, Location: f.Location, Excerpt: f.Excerpt, Claims: claimsOf(f)}
+}
+
+// Submit records an outside verifier's rulings, held to the same rules as any.
+// The caller ends the assignment.
+func (p *Pass) Submit(ctx context.Context, assignmentID string, rulings []review.Ruling, by string) error {
+	rec, a, err := p.assignment(ctx, assignmentID)
+	if err != nil {
+		return err
+	}
+	if a.Kind != review.Verify {
+		return fmt.Errorf("assignment %s takes findings, not rulings", a.ID)
+	}
+	seen := map[string]bool{}
+	for _, r := range rulings {
+		if !slices.Contains(a.Findings, r.ID) || seen[r.ID] {
+			return fmt.Errorf("ruling on %q: give one ruling for each of %v, and no other", r.ID, a.Findings)
+		}
+		if seen[r.ID] = true; r.Ruling != review.Present && r.Ruling != review.Absent && r.Ruling != review.Unsure {
+			return fmt.Errorf("ruling on %s is %q: use present, absent or unsure", r.ID, r.Ruling)
+		}
+	}
+	batch := batchOf(a, rec.Findings)
+	rulings = p.vet(a, p.verifyTask(a, batch), batch, p.masked(review.Answer{Rulings: rulings}).Rulings)
+	for i := range rulings {
+		rulings[i].By = by
+	}
+	if _, err := p.record(ctx, a, rulings, true); err != nil {
+		return err
+	}
+	_, err = p.decide(ctx, "")
+	return err
+}
