@@ -3,17 +3,13 @@ package analyzer
 import (
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/tribunal-review/tribunal/internal/graph"
 	"github.com/tribunal-review/tribunal/internal/review"
 	"github.com/tribunal-review/tribunal/internal/snapshot"
 )
 
-// guesses are the rules that go by a name or a shape that harmless text has too.
-var guesses = []string{"jwt", "jwt-base64", "curl-auth-header", "curl-auth-user", "kubernetes-secret-yaml", "hashicorp-tf-password", "nuget-config-password"}
-
+// secrets reads excluded text too. A claim quotes the masked line, never the secret.
 func secrets(_ context.Context, snap *snapshot.Snapshot, _ *graph.Graph) ([]review.Claim, error) {
 	var claims []review.Claim
 	for _, f := range snap.Files {
@@ -30,7 +26,8 @@ func secrets(_ context.Context, snap *snapshot.Snapshot, _ *graph.Graph) ([]revi
 				Fix:      "Revoke the secret, remove it from the change and its commits, and read it from the environment or a secret store.",
 				Severity: review.High, Confidence: "high", Category: "security",
 			}
-			if strings.Contains(hit.Rule, "generic") || slices.Contains(guesses, hit.Rule) {
+			// Tests of TLS and signing need a key of their own, which opens nothing.
+			if !hit.Sure || hit.Rule == "private-key" && isSample(f.Path) {
 				c.Title = fmt.Sprintf("Possible secret in an added line (%s)", hit.Rule)
 				c.Severity, c.Confidence = review.Medium, "medium"
 			}

@@ -43,7 +43,7 @@ func (t Tag) Open(attributes ...string) string {
 	b.WriteString("<" + string(t))
 	for pair := range slices.Chunk(attributes, 2) {
 		if pair[1] != "" {
-			fmt.Fprintf(&b, ` %s="%s"`, pair[0], entities().Replace(Line(pair[1])))
+			fmt.Fprintf(&b, ` %s="%s"`, pair[0], entities().Replace(oneLine(pair[1])))
 		}
 	}
 	return b.String() + ">\n"
@@ -67,14 +67,16 @@ func Text(text string) string {
 }
 
 // Line is Text for something that must stay on one line.
-func Line(text string) string {
-	return defuse(strings.ReplaceAll(visible(text), "\n", string(pictures+'\n')))
+func Line(text string) string { return defuse(oneLine(text)) }
+
+func oneLine(text string) string {
+	return strings.ReplaceAll(visible(text), "\n", string(pictures+'\n'))
 }
 
 // Restore turns text that was copied from a prompt back into the text that was
 // put there. Bytes that were not UTF-8 stay U+FFFD.
 func Restore(text string) string {
-	text = shown().ReplaceAllStringFunc(text, func(s string) string {
+	return shown().ReplaceAllStringFunc(replaceOpeners(text, defused, "<"), func(s string) string {
 		r, _ := utf8.DecodeRuneInString(s)
 		if r != '⟦' {
 			return string(r - pictures)
@@ -84,15 +86,11 @@ func Restore(text string) string {
 		}
 		return s
 	})
-	return replaceOpeners(text, defused, "<")
 }
 
 // RestorePath is Restore for a path that was copied from an attribute.
 func RestorePath(path string) string {
-	if strings.Contains(path, "&") {
-		path = strings.NewReplacer("&quot;", `"`, "&lt;", "<", "&gt;", ">").Replace(path)
-	}
-	return Restore(path)
+	return Restore(strings.NewReplacer("&quot;", `"`, "&lt;", "<", "&gt;", ">").Replace(path))
 }
 
 var shown = sync.OnceValue(func() *regexp.Regexp {
@@ -188,7 +186,7 @@ func cutName(text, name string) (string, bool) {
 }
 
 func spacing(r rune) bool {
-	return unicode.IsSpace(r) || r < ' ' || r > unicode.MaxASCII && (unicode.Is(unicode.Cf, r) || pictures <= r && r < pictures+' ')
+	return unicode.IsSpace(r) || r > unicode.MaxASCII && (unicode.Is(unicode.Cf, r) || pictures <= r && r < pictures+' ')
 }
 
 func inName(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_' }
