@@ -102,7 +102,7 @@ var errNoSource = errors.New("the snapshot lacks the file")
 // lint returns what the linter says about a file's added lines.
 func (l linter) lint(ctx context.Context, spec proc.Spec, snap *snapshot.Snapshot, f *diff.File) ([]review.Claim, error) {
 	source, err := snap.Raw(review.Head, f.Path)
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) || snap.Partial(review.Head, f.Path) {
 		return nil, errNoSource
 	}
 	var remarks []remark

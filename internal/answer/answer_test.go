@@ -102,11 +102,11 @@ func TestUnreadableAnswersSayWhy(t *testing.T) {
 
 func TestOptionalFields(t *testing.T) {
 	got, err := Findings([]byte(`{"summary":" S ","not_applicable":true,"findings":[
-		{"path":"a.go","line":"3-5","side":"BASE","quote":"‹/task>␀","title":"T","severity":"p0","kind":"Breaks","category":"API","why":"W",
+		{"path":"a.go","line":"3-5","side":"BASE","quote":"‹/task>␛","title":"T","severity":"p0","kind":"Breaks","category":"API","why":"W",
 		 "replacement":"\tx\n","related":[{"path":"b.go","line":7,"quote":"f()"}],"cause":{"path":"c.go","line":1,"endLine":2}},
 		{"path":"a.go","title":"T","severity":"low","kind":"duplicates"}]}`))
 	want := review.Answer{Summary: "S", Findings: []review.Claim{{
-		Location: review.Location{Path: "a.go", Line: 3, EndLine: 5, Side: review.Base, Quote: "</task>\x00"},
+		Location: review.Location{Path: "a.go", Line: 3, EndLine: 5, Side: review.Base, Quote: "</task>\x1b"},
 		Title:    "T", Why: "W", Severity: review.Critical, Kind: review.Breaks, Category: "api", Replacement: "\tx\n",
 		Related: []review.Location{{Path: "b.go", Line: 7, Quote: "f()"}}, Cause: &review.Location{Path: "c.go", Line: 1, EndLine: 2},
 	}, {Location: review.Location{Path: "a.go"}, Title: "T", Severity: review.Low, Kind: review.Defect}}}

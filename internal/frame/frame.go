@@ -74,7 +74,7 @@ func oneLine(text string) string {
 }
 
 // Restore turns text that was copied from a prompt back into the text that was
-// put there. Bytes that were not UTF-8 stay U+FFFD.
+// put there. Bytes that were not UTF-8 stay U+FFFD, and ␀ stays, as a snapshot's lines have it.
 func Restore(text string) string {
 	return shown().ReplaceAllStringFunc(replaceOpeners(text, defused, "<"), func(s string) string {
 		r, _ := utf8.DecodeRuneInString(s)
@@ -94,7 +94,7 @@ func RestorePath(path string) string {
 }
 
 var shown = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`[\x{2400}-\x{241F}]|⟦U\+[0-9A-F]{4,5}⟧`)
+	return regexp.MustCompile(`[\x{2401}-\x{241F}]|⟦U\+[0-9A-F]{4,5}⟧`)
 })
 
 // hidden reports whether a character beyond the ASCII controls breaks lines,

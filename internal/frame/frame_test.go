@@ -54,7 +54,7 @@ var forged = regexp.MustCompile(`(?i)<\s*/\s*(task|finding|diff|evidence|untrust
 
 func TestNothingIsForgedAndAllIsRestored(t *testing.T) {
 	piece := rapid.SampledFrom([]string{
-		"<", "</", "/", ">", " ", "\t", "\n", "\x00", "\x0b", "\u200b", "\u202e", "\u00a0", "task", "TASK", "Finding", "diff", "evidence", "x", ` kind="verify"`, "<task", "</task",
+		"<", "</", "/", ">", " ", "\t", "\n", "\x01", "\x0b", "\u200b", "\u202e", "\u00a0", "task", "TASK", "Finding", "diff", "evidence", "x", ` kind="verify"`, "<task", "</task",
 	})
 	seeded.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOfN(piece, 0, 60).Draw(t, "pieces"), "")

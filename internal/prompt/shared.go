@@ -119,16 +119,12 @@ func writePieces(b *strings.Builder, pieces []evidence.Piece) {
 		if body.Len() == 0 || piece.Why != pieces[i-1].Why || piece.Start != pieces[i-1].End+1 {
 			body.WriteString(strings.TrimSpace("@@ "+frame.Line(piece.Why)) + "\n")
 		}
-		body.WriteString(numbered(piece.Start, piece.Lines))
+		body.WriteString(tools.Numbered(piece.Start, piece.Lines))
 		if i+1 == len(pieces) || pieces[i+1].Path != piece.Path || side(pieces[i+1].Side) != side(piece.Side) {
 			b.WriteString(frame.Evidence.Wrap(body.String(), "path", piece.Path, "side", side(piece.Side)))
 			body.Reset()
 		}
 	}
-}
-
-func numbered(start int, lines []string) string {
-	return strings.TrimSuffix(tools.Numbered(start, lines), "\n") + "\n"
 }
 
 // side names only the base: the head goes without saying.

@@ -8,6 +8,7 @@ import (
 	"github.com/tribunal-review/tribunal/internal/frame"
 	"github.com/tribunal-review/tribunal/internal/lens"
 	"github.com/tribunal-review/tribunal/internal/review"
+	"github.com/tribunal-review/tribunal/internal/tools"
 )
 
 // The most bytes of one outside text that a prompt shows.
@@ -120,7 +121,7 @@ func writeFinding(b *strings.Builder, f Claimed) {
 	}
 	b.WriteString(frame.Claim.Wrap(place("At", f.Location) + claims(f)))
 	if e := f.Excerpt; e != nil && len(e.Lines) > 0 {
-		b.WriteString(frame.Evidence.Wrap(clip(numbered(e.Start, e.Lines), maxProse), "path", f.Location.Path, "side", side(f.Location.Side)))
+		b.WriteString(frame.Evidence.Wrap(clip(tools.Numbered(e.Start, e.Lines), maxProse), "path", f.Location.Path, "side", side(f.Location.Side)))
 	}
 	b.WriteString(frame.Finding.Close())
 }
