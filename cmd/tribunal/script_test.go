@@ -97,7 +97,7 @@ func cmdExits(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 // [!] json FILE PATH REGEXP matches the whole of one value in a document. FILE
-// may be stdout. PATH is as in findings.0.title; a final # gives a list's length.
+// may be stdout. PATH is as in findings.0.title; a final "length" gives a list's length.
 func cmdJSON(ts *testscript.TestScript, negated bool, args []string) {
 	wantArgs(ts, args, 3, "json FILE PATH REGEXP")
 	got := lookUp(ts, args[0], args[1])
@@ -123,7 +123,7 @@ func lookUp(ts *testscript.TestScript, file, path string) string {
 		case map[string]any:
 			value = parent[step]
 		case []any:
-			if step == "#" {
+			if step == "length" {
 				return strconv.Itoa(len(parent))
 			}
 			i, err := strconv.Atoi(step)

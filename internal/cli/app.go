@@ -4,7 +4,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +14,9 @@ import (
 	"golang.org/x/term"
 
 	"github.com/tribunal-review/tribunal/internal/config"
+	"github.com/tribunal-review/tribunal/internal/launch"
+	"github.com/tribunal-review/tribunal/internal/panel"
+	"github.com/tribunal-review/tribunal/internal/report"
 )
 
 // Exit codes besides those of verdicts.
@@ -84,6 +86,8 @@ func (app *App) Run(ctx context.Context, args []string) (code int) {
 		return exit.code
 	case ctx.Err() != nil:
 		exit = exitError{exitInterrupted, errors.New("interrupted")}
+	case errors.Is(err, panel.ErrGuard):
+		exit = exitError{exitGuard, err}
 	case !ok:
 		exit = exitError{exitUsage, err}
 	}
@@ -92,8 +96,9 @@ func (app *App) Run(ctx context.Context, args []string) (code int) {
 }
 
 func (app *App) root() *cobra.Command {
-	root := &cobra.Command{}
-	root.Use = "tribunal"
+	// With no command, tribunal reviews. A nil Args has cobra suggest commands for a mistyped one.
+	root := newReviewCommand(app)
+	root.Use, root.GroupID, root.Args = "tribunal", "", nil
 	root.Version = version()
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetIn(app.Stdin)
@@ -130,17 +135,49 @@ func version() string {
 // Getenv looks up one variable.
 func (app *App) Getenv(name string) string { return config.Getenv(app.Environ)(name) }
 
+// options are where every launch from the command line starts.
+func (app *App) options(flags config.Flags) launch.Options {
+	self, _ := os.Executable() // without it, agent CLIs call the tribunal on PATH
+	return launch.Options{Dir: app.Dir, Environ: app.Environ, Flags: flags, Self: self}
+}
+
+// site opens the working directory's repository and settings. Close it after use.
+func (app *App) site(ctx context.Context, flags config.Flags) (*launch.Site, error) {
+	return launch.Open(ctx, app.options(flags))
+}
+
+// atSite makes a command's RunE of a function that needs the site.
+func (app *App) atSite(flags config.Flags, run func(context.Context, *launch.Site, []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		site, err := app.site(cmd.Context(), flags)
+		if err != nil {
+			return err
+		}
+		defer site.Close()
+		return run(cmd.Context(), site, args)
+	}
+}
+
+// optional is the one argument that a command may have, or "".
+func optional(args []string) string {
+	if len(args) == 0 {
+		return ""
+	}
+	return args[0]
+}
+
 // notice tells the person something on standard error.
 func (app *App) notice(format string, args ...any) {
-	fmt.Fprintln(app.Stderr, "tribunal: "+fmt.Sprintf(format, args...))
+	fmt.Fprintln(app.Stderr, "tribunal: "+report.Plain(fmt.Sprintf(format, args...)))
 }
 
 // printJSON writes one document on standard output.
 func (app *App) printJSON(document any) error {
-	encoder := json.NewEncoder(app.Stdout)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(document)
+	text, err := report.JSON(document)
+	if err == nil {
+		_, err = app.Stdout.Write(text)
+	}
+	return err
 }
 
 // interactive reports whether a person can be asked a question.

@@ -27,6 +27,12 @@ type Key struct {
 // Keys lists the keys of Settings in the order of the documentation.
 func Keys() []Key { return keysOf(reflect.TypeFor[Settings]()) }
 
+// KeyNamed returns a key that exists.
+func KeyNamed(name string) Key {
+	keys := Keys()
+	return keys[slices.IndexFunc(keys, func(k Key) bool { return k.Name == name })]
+}
+
 func keysOf(t reflect.Type) []Key {
 	keys := make([]Key, 0, t.NumField())
 	for field := range t.Fields() {
@@ -53,6 +59,15 @@ func (k Key) Variable() string { return "TRIBUNAL_" + strings.ToUpper(k.Name) }
 
 // Switch reports whether the key is true or false, so that its flag takes no value.
 func (k Key) Switch() bool { return k.field.Type.Kind() == reflect.Bool }
+
+// Value is the key's value in the settings, as a file would give it.
+func (k Key) Value(s *Settings) any {
+	value := k.in(reflect.ValueOf(s).Elem()).Interface()
+	if d, ok := value.(time.Duration); ok {
+		return d.String()
+	}
+	return value
+}
 
 func (k Key) in(parent reflect.Value) reflect.Value { return parent.FieldByIndex(k.field.Index) }
 

@@ -154,12 +154,15 @@ func (s *Settings) FromRepository(key string) bool { return s.Origins[key].Layer
 // Fault blames whoever set the key.
 func (s *Settings) Fault(key string, err error) error { return &Error{s.Origins[key], key, err} }
 
+// TokensPerDollar turns the budget into a cap on tokens whose price is unknown.
+const TokensPerDollar = 1e6
+
 // TokenBudget is the cap on tokens whose price is unknown.
 func (s *Settings) TokenBudget() int {
 	if s.BudgetTokens > 0 {
 		return s.BudgetTokens
 	}
-	return int(math.Round(s.Budget * 1e6))
+	return int(math.Round(s.Budget * TokensPerDollar))
 }
 
 func (s *Settings) addCommands() error {

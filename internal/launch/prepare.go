@@ -1,0 +1,155 @@
+package launch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/tribunal-review/tribunal/internal/engine"
+	"github.com/tribunal-review/tribunal/internal/panel"
+	"github.com/tribunal-review/tribunal/internal/review"
+	"github.com/tribunal-review/tribunal/internal/snapshot"
+	"github.com/tribunal-review/tribunal/internal/store"
+)
+
+// Review is a planned run with all that it holds open. Close it after use.
+type Review struct {
+	Site     *Site
+	Store    *store.Store
+	Snapshot *snapshot.Snapshot
+	Panel    *panel.Panel
+	Pass     *engine.Pass
+	// Unready says why a reopened run has no panel in this process. Its assignments then wait.
+	Unready error
+
+	request engine.Request
+}
+
+// Prepare loads the settings, freezes the change, builds the panel and plans a
+// run. It calls no model and stores no run. A panel that the vendor guard
+// refuses gives panel.ErrGuard.
+func Prepare(ctx context.Context, o Options) (*Review, error) {
+	if err := o.Change.check(); err != nil {
+		return nil, err
+	}
+	site, err := Open(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	r := &Review{Site: site}
+	if err := r.prepare(ctx); err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
+	return r, nil
+}
+
+func (c Change) check() error {
+	scopes := 0
+	for _, chosen := range []bool{c.Staged, c.Range != "", c.Revision != "", c.Patch != nil} {
+		if chosen {
+			scopes++
+		}
+	}
+	switch {
+	case scopes > 1:
+		return errors.New("--staged, --range, --revision and --patch exclude each other; choose one")
+	case c.ContextRoot != "" && c.Patch == nil:
+		return errors.New("--context-root supplies the files of a patch; add --patch")
+	}
+	return nil
+}
+
+func (r *Review) prepare(ctx context.Context) (err error) {
+	s := r.Site
+	if r.request, err = s.request(); err != nil {
+		return err
+	}
+	// The panel goes first: it tells the masker of its keys before any text is masked.
+	err = together(
+		func() (err error) {
+			if r.Panel, err = panel.Build(ctx, s.PanelOptions()); err == nil {
+				r.Snapshot, err = s.freeze(ctx)
+			}
+			return err
+		},
+		func() error { return s.readInputs(&r.request) },
+		func() (err error) { r.Store, err = s.anyStore(ctx); return err },
+	)
+	if err != nil {
+		return err
+	}
+	r.assemble()
+	if !s.Kept() {
+		r.request.Notices = append(r.request.Notices, fmt.Sprintf("nothing is kept: %v", s.unwritable()))
+	}
+	if r.request.Review, err = s.reviewOf(ctx, r.Store, r.Snapshot.Snapshot); err != nil {
+		return err
+	}
+	if err := s.compareWith(ctx, &r.request); err != nil {
+		return err
+	}
+	if r.request.Settings, err = s.save(r.request); err != nil {
+		return err
+	}
+	r.Pass, err = engine.Plan(ctx, r.Store, r.request)
+	return err
+}
+
+func (r *Review) assemble() {
+	q := &r.request
+	q.Snapshot, q.Panel, q.Judge, q.Rules.AnalyzersOnly = r.Snapshot, r.Panel.Workers, r.Panel.Judge, r.Panel.AnalyzersOnly
+	q.Notices = append(q.Notices, r.Panel.Notices...)
+}
+
+func (s *Site) freeze(ctx context.Context) (*snapshot.Snapshot, error) {
+	c, set := s.Change, s.Settings
+	return snapshot.Freeze(ctx, snapshot.Options{
+		Dir: s.Dir, Env: s.Environ, Base: set.Base, Staged: c.Staged, Range: c.Range, Revision: c.Revision,
+		Patch: c.Patch, PatchName: c.PatchName, ContextRoot: s.Path(c.ContextRoot), Alternates: c.Alternates,
+		Paths: set.Paths, Generated: set.Generated, Include: set.Include,
+		StateDir: s.StateDir(), Masker: s.Masker(),
+	})
+}
+
+// together runs the steps side by side. Of several errors it returns that of
+// the first step, so that the message does not depend on timing.
+func together(steps ...func() error) error {
+	errs := make([]error, len(steps))
+	var group sync.WaitGroup
+	for i, step := range steps {
+		group.Go(func() { errs[i] = step() })
+	}
+	group.Wait()
+	for _, err := range errs {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Run stores the run and works it. With an estimate over the budget it spends
+// nothing, and the verdict is incomplete. So it is where ctx ends early.
+func (r *Review) Run(ctx context.Context) (*review.Record, error) {
+	if _, err := r.Pass.Start(ctx); err != nil {
+		return nil, err
+	}
+	if r.Pass.OverBudget() {
+		excess, remedy := r.Excess()
+		return r.Pass.Refuse(ctx, fmt.Sprintf("%s, so nothing was spent; go on with %s", excess, remedy))
+	}
+	return r.Pass.Drive(ctx)
+}
+
+// Notices are what the person should hear before the run starts.
+func (r *Review) Notices() []string { return r.request.Notices }
+
+// Close releases the snapshot and the site.
+func (r *Review) Close() error {
+	var err error
+	if r.Snapshot != nil {
+		err = r.Snapshot.Close()
+	}
+	return errors.Join(err, r.Site.Close())
+}
