@@ -106,7 +106,7 @@ func (s *Site) freeze(ctx context.Context) (*snapshot.Snapshot, error) {
 	c, set := s.Change, s.Settings
 	return snapshot.Freeze(ctx, snapshot.Options{
 		Dir: s.Dir, Env: s.Environ, Base: set.Base, Staged: c.Staged, Range: c.Range, Revision: c.Revision,
-		Patch: c.Patch, PatchName: c.PatchName, ContextRoot: s.Path(c.ContextRoot), Alternates: c.Alternates,
+		Patch: c.Patch, PatchName: c.PatchName, ContextRoot: c.ContextRoot, Alternates: c.Alternates,
 		Paths: set.Paths, Generated: set.Generated, Include: set.Include,
 		StateDir: s.StateDir(), Masker: s.Masker(),
 	})

@@ -1,0 +1,3 @@
+#!/usr/bin/env bash
+set -euo pipefail
+ln -sf /usr/bin/tmux "$CI_TOOLS/bin/tmux"
