@@ -60,7 +60,7 @@ func (app *App) savePanel(ctx context.Context, site *launch.Site) ([]string, err
 	}
 	var models []string
 	for _, m := range lineup.Members {
-		if m.Err != nil && m.Route == "" {
+		if m.Unknown {
 			return nil, fmt.Errorf("%s: %w", m.Name, m.Err)
 		}
 		if m.Err != nil {
