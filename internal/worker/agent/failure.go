@@ -16,7 +16,7 @@ import (
 // Each of these matches the whole line that names the cause.
 var (
 	loggedOut = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?im)^.*(not (logged|signed) in|please (log|sign) ?in|/login\b|unauthori[sz]ed|authentication[ _](failed|error|required)|failed to authenticate|invalid (x-)?api[ -]key|api key not valid|no api key|set an auth method|authorization is required|(^|[ (])401\b).*$`)
+		return regexp.MustCompile(`(?im)^.*(not (logged|signed) in|please (log|sign) ?in|/login\b|unauthori[sz]ed|authentication[ _](failed|error|required)|failed to authenticate|invalid (x-)?api[ -]key|api key not valid|no api key|no providers are available|set an auth method|authorization is required|(^|[ (])401\b).*$`)
 	})
 	rateLimited = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?im)^.*(rate[ _-]?limit|usage limit|hit your .{0,12}limit|quota|too many requests|resource_exhausted|(^|[ (=])429\b).*$`)
