@@ -53,7 +53,7 @@ const (
 	samePlaceCost    = 0.1
 	sameReviewerCost = 0.25
 	// suppressingMargin is how much of the way from the threshold to 1 suppressing adds.
-	suppressingMargin = 0.05
+	suppressingMargin = 0.03
 )
 
 // Best returns the index of the item among others that is most surely the same
@@ -145,9 +145,7 @@ func similarity(a, b *claim, purpose Purpose) float64 {
 	if a.wording == b.wording && a.wording != "" {
 		return 1
 	}
-	// Each title must be borne out by the other's text, or a long shared
-	// explanation would outweigh the few words that name the defect.
-	s := min(a.text.cosine(b.text), a.headline.within(b.words), b.headline.within(a.words))
+	s := min(a.text.cosine(b.text), titlesAgree(a, b))
 	if a.Path != "" && b.Path != "" {
 		s -= samePlaceCost
 	}
@@ -155,6 +153,33 @@ func similarity(a, b *claim, purpose Purpose) float64 {
 		s -= sameReviewerCost
 	}
 	return s
+}
+
+// titlesAgree is how far each title is borne out by the other claim's text.
+// Without it, a long shared explanation would outweigh the few words that name
+// the defect.
+func titlesAgree(a, b *claim) float64 {
+	ab, ba := a.headline.within(b.words), b.headline.within(a.words)
+	switch {
+	case a.namesOtherKind(b) && b.namesOtherKind(a):
+		return 0
+	case a.Body != "" && a.Body == b.Body:
+		// The body may be a stock phrase, and then the titles are all there is.
+		return min(ab, ba)
+	}
+	return (ab + ba) / 2
+}
+
+// namesOtherKind reports whether the title names kinds of defect, of which the other claim mentions none.
+func (c *claim) namesOtherKind(other *claim) bool {
+	names := false
+	for term := range c.title {
+		if isKind(term) && other.words[term] > 0 {
+			return false
+		}
+		names = names || isKind(term)
+	}
+	return names
 }
 
 func sameReviewer(a, b Item) bool { return a.Reviewer != "" && a.Reviewer == b.Reviewer }

@@ -49,6 +49,8 @@ const boilerplateWeight, kindWeight = 0.8, 1.1
 
 func isBoilerplate(term string) bool { return vocabulary()[term].weight == boilerplateWeight }
 
+func isKind(term string) bool { return vocabulary()[term].weight == kindWeight }
+
 // meaning is the term that a stem counts as, and for how much.
 type meaning struct {
 	term   string
@@ -66,7 +68,7 @@ var vocabulary = sync.OnceValue(func() map[string]meaning {
 	for line := range strings.Lines(kinds) {
 		words := strings.Fields(line)
 		for _, word := range words {
-			known[stem(word)] = meaning{words[0], kindWeight}
+			known[stem(word)] = meaning{stem(words[0]), kindWeight}
 		}
 	}
 	return known
