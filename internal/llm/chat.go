@@ -40,7 +40,7 @@ type chat struct {
 type chatBody struct {
 	Model               string   `json:"model"`
 	Stream              bool     `json:"stream"`
-	StreamOptions       object   `json:"stream_options"`
+	StreamOptions       object   `json:"stream_options,omitempty"`
 	MaxTokens           int      `json:"max_tokens,omitempty"`
 	MaxCompletionTokens int      `json:"max_completion_tokens,omitempty"`
 	ReasoningEffort     string   `json:"reasoning_effort,omitempty"`
@@ -60,6 +60,9 @@ func (c chat) body(r *Request) chatBody {
 	switch {
 	case c.platform == OpenAI:
 		body.MaxTokens, body.MaxCompletionTokens, body.PromptCacheKey = 0, r.MaxTokens, r.cacheKey()
+	case c.platform == Mistral:
+		// It always reports usage, and refuses fields that it does not know.
+		body.StreamOptions = nil
 	case c.platform == OpenRouter && r.Thinking != "":
 		body.ReasoningEffort, body.Reasoning = "", object{"effort": r.Thinking.effort()}
 	}
@@ -126,10 +129,26 @@ type chatChunk struct {
 }
 
 type chatDelta struct {
-	Content, Refusal, Reasoning string
-	ReasoningContent            string     `json:"reasoning_content"`
-	ReasoningDetails            []object   `json:"reasoning_details"`
-	ToolCalls                   []chatCall `json:"tool_calls"`
+	Content            chatText
+	Refusal, Reasoning string
+	ReasoningContent   string     `json:"reasoning_content"`
+	ReasoningDetails   []object   `json:"reasoning_details"`
+	ToolCalls          []chatCall `json:"tool_calls"`
+}
+
+// chatText is a string, or the text in the list of blocks that Mistral's thinking models send.
+type chatText string
+
+func (t *chatText) UnmarshalJSON(data []byte) error {
+	if data[0] != '[' {
+		return json.Unmarshal(data, (*string)(t))
+	}
+	var blocks []struct{ Text chatText }
+	err := json.Unmarshal(data, &blocks)
+	for _, block := range blocks {
+		*t += block.Text
+	}
+	return err
 }
 
 type chatCall struct {
@@ -196,7 +215,7 @@ type chatMessage struct {
 }
 
 func (m *chatMessage) add(delta chatDelta) (size int) {
-	m.text.WriteString(delta.Content)
+	m.text.WriteString(string(delta.Content))
 	m.reasoning.WriteString(delta.ReasoningContent)
 	m.refused = m.refused || delta.Refusal != ""
 	size = len(delta.Content) + max(len(delta.Reasoning), len(delta.ReasoningContent))

@@ -41,12 +41,13 @@ func (gemini) config(r *Request) *genai.GenerateContentConfig {
 		SystemInstruction: genai.NewContentFromText(r.Prompt.System, genai.RoleUser),
 		MaxOutputTokens:   int32(min(r.MaxTokens, 1<<30)),
 	}
+	// Without its thoughts, the stream would be idle for as long as the model thinks.
 	switch {
 	case r.Thinking == "":
 	case r.Budgeted || r.Thinking == Off:
-		config.ThinkingConfig = &genai.ThinkingConfig{ThinkingBudget: new(int32(r.budget()))}
+		config.ThinkingConfig = &genai.ThinkingConfig{IncludeThoughts: r.thinks(), ThinkingBudget: new(int32(r.budget()))}
 	default:
-		config.ThinkingConfig = &genai.ThinkingConfig{ThinkingLevel: genai.ThinkingLevel(strings.ToUpper(string(r.Thinking)))}
+		config.ThinkingConfig = &genai.ThinkingConfig{IncludeThoughts: true, ThinkingLevel: genai.ThinkingLevel(strings.ToUpper(string(r.Thinking)))}
 	}
 	var functions []*genai.FunctionDeclaration
 	for _, tool := range r.Tools {

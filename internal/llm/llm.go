@@ -10,6 +10,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"github.com/tribunal-review/tribunal/internal/review"
 	"github.com/tribunal-review/tribunal/internal/worker"
@@ -123,7 +124,7 @@ func (r Reply) Check() error {
 	default:
 		return &Error{Message: fmt.Sprintf("the answer ended for an unexpected reason (%.40q)", r.Stop)}
 	}
-	if len(r.Calls) == 0 && len(bytes.TrimSpace([]byte(r.Text))) == 0 {
+	if len(r.Calls) == 0 && strings.TrimSpace(r.Text) == "" {
 		return &Error{Message: "the model gave an empty answer"}
 	}
 	return nil
@@ -145,11 +146,11 @@ func (r *Request) question() string { return r.Prompt.Shared + "\n" + r.Prompt.T
 // cacheKey steers calls with the same prefix to the same machine.
 func (r *Request) cacheKey() string { return review.Hash(r.Model, r.Prompt.Shared)[:32] }
 
-// textBlocks makes a block of each text that is not empty, as providers refuse those.
+// textBlocks makes a block of each text that is not blank, as providers refuse those.
 func textBlocks(kind string, texts ...string) []object {
 	var blocks []object
 	for _, text := range texts {
-		if text != "" {
+		if strings.TrimSpace(text) != "" {
 			blocks = append(blocks, object{"type": kind, "text": text})
 		}
 	}

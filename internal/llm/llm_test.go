@@ -45,13 +45,14 @@ func TestChatDialects(t *testing.T) {
 		`{"choices":[{"delta":{"tool_calls":[{"index":0,"id":"x","function":{"name":"read","arguments":"{\"a\""}}]}}]}`,
 		`{"choices":[{"delta":{"tool_calls":[{"index":0,"function":{"arguments":":1}"}}]}}]}`,
 		`{"choices":[{"delta":{"tool_calls":[{"id":"y","extra_content":{"g":1},"function":{"name":"list","arguments":"{}"}}]},"finish_reason":"stop"}]}`,
+		`{"choices":[{"delta":{"content":[{"type":"thinking","thinking":[]},{"type":"text","text":"hi"}]}}]}`,
 		`{"choices":[],"usage":{"prompt_tokens":10,"prompt_cache_hit_tokens":6,"completion_tokens":2,"total_tokens":15}}`,
 	))
 	if err != nil || reply.Check() != nil {
 		t.Fatal(err, reply.Check())
 	}
 	native, _ := json.Marshal(reply.native)
-	const want = `{"content":"","reasoning_details":[{"index":0,"signature":"sig","text":"ab","type":"reasoning.text"}],"role":"assistant","tool_calls":[` +
+	const want = `{"content":"hi","reasoning_details":[{"index":0,"signature":"sig","text":"ab","type":"reasoning.text"}],"role":"assistant","tool_calls":[` +
 		`{"function":{"arguments":"{\"a\":1}","name":"read"},"id":"x","type":"function"},` +
 		`{"extra_content":{"g":1},"function":{"arguments":"{}","name":"list"},"id":"y","type":"function"}]}`
 	if string(native) != want {
@@ -59,6 +60,18 @@ func TestChatDialects(t *testing.T) {
 	}
 	if u := reply.Usage; u.InputTokens != 4 || u.CacheReadTokens != 6 || u.OutputTokens != 5 {
 		t.Errorf("usage %+v", u)
+	}
+}
+
+func TestErrorWithStatus200(t *testing.T) {
+	for _, protocol := range protocols {
+		body := `{"error": {"message": "the upstream is gone"}}`
+		if protocol == Ollama {
+			body = `{"error": "the upstream is gone"}`
+		}
+		if _, err := replay(t, protocol, body); err == nil || !strings.HasSuffix(err.Error(), "the upstream is gone") {
+			t.Errorf("%s: %v", protocol, err)
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/tls"
@@ -41,6 +42,7 @@ type Platform string
 const (
 	OpenAI     Platform = "openai"
 	OpenRouter Platform = "openrouter"
+	Mistral    Platform = "mistral"
 	Azure      Platform = "azure"
 	Bedrock    Platform = "bedrock"
 	Vertex     Platform = "vertex"
@@ -52,6 +54,7 @@ const (
 	drainTimeout   = 50 * time.Millisecond
 	maxErrorBytes  = 64 << 10
 	maxErrorRunes  = 600
+	headBytes      = 4 << 10
 	// maxReplyBytes is far above the longest reply with all of its framing.
 	maxReplyBytes = 128 << 20
 )
@@ -93,7 +96,7 @@ func (c *client) Stream(ctx context.Context, request *Request, watch Watch) (Rep
 		return stopped
 	})
 	if err == nil && reply.Stop == "" {
-		err = x.broken
+		err = cmp.Or(x.broken, x.unstreamed(c.Protocol))
 	}
 	var failure *Error
 	switch {
@@ -132,6 +135,16 @@ type exchange struct {
 	sent   bool
 	// broken is why the body ended early. Readers see a plain end, as one SDK logs any other.
 	broken error
+	// head is the start of the body.
+	head []byte
+}
+
+// unstreamed explains a body that holds no event: an error with status 200, or a proxy's page.
+func (x *exchange) unstreamed(protocol Protocol) error {
+	if len(x.head) == 0 || protocol == Ollama || bytes.Contains(x.head, []byte("data:")) || bytes.Contains(x.head, []byte(":event-type")) {
+		return nil
+	}
+	return &Error{Kind: Passing, Message: "the server did not stream an answer, but said: " + errorText(x.head)}
 }
 
 type exchangeKey struct{}
@@ -203,6 +216,7 @@ type body struct {
 func (b *body) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
 	b.x.timer.Reset(b.x.idle)
+	b.x.head = append(b.x.head, p[:min(n, headBytes-len(b.x.head))]...)
 	if b.left -= n; b.left < 0 {
 		err = &Error{Message: fmt.Sprintf("the answer is longer than %d MB", maxReplyBytes>>20)}
 	}

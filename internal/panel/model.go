@@ -86,9 +86,8 @@ func (b *builder) modelMember(ctx context.Context, m *Member, s spec, r *route) 
 	endpoint, override := r.endpointFor(s.model), b.Settings.ModelOverrides[s.id()]
 	settings := llm.Settings{
 		Model: s.model, Context: f.Context, Budgeted: f.Budgeted,
-		MaxTokens: f.maxTokens(cmp.Or(b.Settings.MaxTokens, override.MaxTokens), endpoint.Protocol),
-		CacheMarks: endpoint.Protocol == llm.Anthropic || f.Prices != nil && f.Prices.CacheWrite > f.Prices.Input ||
-			endpoint.Platform == llm.OpenRouter && catalogue.Vendor(s.model) == "anthropic",
+		MaxTokens:  f.maxTokens(cmp.Or(b.Settings.MaxTokens, override.MaxTokens), endpoint.Protocol),
+		CacheMarks: endpoint.Protocol == llm.Anthropic || catalogue.CachesMarks(s.model),
 	}
 	asked := b.asked(s)
 	level := f.thinking(asked, settings.MaxTokens, endpoint.Protocol)

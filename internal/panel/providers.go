@@ -47,7 +47,7 @@ func builtinProviders() []provider {
 	openRouter := compatible("openrouter", "OpenRouter", "OPENROUTER", "https://openrouter.ai/api/v1", "openrouter", "")
 	openRouter.platform, openRouter.model = llm.OpenRouter, "anthropic/claude-sonnet-5"
 	mistral := compatible("mistral", "Mistral API", "MISTRAL", "https://api.mistral.ai/v1", "", "mistral")
-	mistral.model = "mistral-large-latest"
+	mistral.platform, mistral.model = llm.Mistral, "mistral-large-latest"
 	return []provider{
 		{
 			name: "anthropic", title: "Anthropic API", protocol: llm.Anthropic, url: "https://api.anthropic.com",

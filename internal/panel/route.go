@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/tribunal-review/tribunal/internal/config"
 	"github.com/tribunal-review/tribunal/internal/llm"
 	"github.com/tribunal-review/tribunal/internal/llm/catalogue"
 	"github.com/tribunal-review/tribunal/internal/proc"
@@ -31,6 +32,10 @@ type route struct {
 
 func (o Options) newRoute(p provider) *route {
 	r := &route{provider: p, endpoint: llm.Endpoint{Protocol: cmp.Or(p.protocol, llm.Chat), Platform: p.platform, Idle: o.Settings.IdleTimeout}}
+	if p.local && o.Settings.Origins["idle_timeout"].Layer == config.Default {
+		// A laptop is silent for minutes while it loads a model and reads a long prompt.
+		r.endpoint.Idle = 0
+	}
 	k, keyErr := o.findKey(p)
 	r.endpoint.Key, r.endpoint.Bearer, r.source = k.value, k.source == bearerVariable || k.source == bearerVariable+"_FILE", k.source
 	o.hide(k.value)

@@ -51,3 +51,13 @@ func TestVendorIsTheMaker(t *testing.T) {
 		}
 	}
 }
+
+func TestCachesMarks(t *testing.T) {
+	for id, want := range map[string]bool{
+		"anthropic/claude-next": true, "gpt-5.6-sol": true, "openai/gpt-6": true, "gpt-5.5": false, "gpt-35-turbo": false, "gpt-oss": false,
+	} {
+		if CachesMarks(id) != want {
+			t.Errorf("%s: want %t", id, want)
+		}
+	}
+}

@@ -95,7 +95,7 @@ func (c *conversation) answer(ctx context.Context, reply llm.Reply) (llm.Turn, e
 	if text := strings.TrimSpace(reply.Text); text != "" {
 		c.out.Report = c.step("text", text)
 	}
-	submissions := slices.DeleteFunc(slices.Clone(reply.Calls), func(call llm.Call) bool { return call.Name != c.job.Answer })
+	submissions := slices.DeleteFunc(slices.Clone(reply.Calls), func(call llm.Call) bool { return !c.submits(call) })
 	var submitted llm.Result
 	if len(submissions) > 0 {
 		var err error
@@ -105,7 +105,7 @@ func (c *conversation) answer(ctx context.Context, reply llm.Reply) (llm.Turn, e
 	}
 	for _, call := range reply.Calls {
 		result := submitted
-		if call.Name != c.job.Answer {
+		if !c.submits(call) {
 			result.Text, result.Failed = c.use(ctx, call)
 		}
 		result.Call = call
@@ -118,8 +118,17 @@ func (c *conversation) answer(ctx context.Context, reply llm.Reply) (llm.Turn, e
 	return turn, c.press(&turn.Results[len(turn.Results)-1])
 }
 
+func (c *conversation) submits(call llm.Call) bool {
+	return slices.ContainsFunc(c.job.Submit, func(t worker.Tool) bool { return t.Name == call.Name })
+}
+
 // submitOne takes a turn's answer. To accept the first of several would lose the others' findings.
 func (c *conversation) submitOne(calls []llm.Call) (verdict string, failed bool, err error) {
+	wrong := calls[0].Name
+	calls = slices.DeleteFunc(slices.Clone(calls), func(call llm.Call) bool { return call.Name != c.job.Answer })
+	if len(calls) == 0 {
+		return c.repair(fmt.Errorf("%s does not answer this task", wrong))
+	}
 	if slices.ContainsFunc(calls, func(call llm.Call) bool { return string(call.Args) != string(calls[0].Args) }) {
 		return c.repair(fmt.Errorf("%s was called %d times in one turn; put the whole answer in one call", c.job.Answer, len(calls)))
 	}
@@ -159,7 +168,7 @@ func (c *conversation) repair(invalid error) (verdict string, failed bool, err e
 // use runs a read-only tool.
 func (c *conversation) use(ctx context.Context, call llm.Call) (text string, failed bool) {
 	c.step("tool", call.Name+" "+string(call.Args))
-	if c.closed || c.job.Tools == nil || slices.ContainsFunc(c.job.Submit, func(t worker.Tool) bool { return t.Name == call.Name }) {
+	if c.closed || c.job.Tools == nil {
 		return fmt.Sprintf("You cannot use %.60q here. Answer by calling %s.", call.Name, c.job.Answer), true
 	}
 	c.job.Status("using tools")

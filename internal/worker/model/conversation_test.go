@@ -85,6 +85,7 @@ func TestOneRepair(t *testing.T) {
 		"invalid field": {submit(invalid), exact.Error()},
 		"broken JSON":   {submit(`{"findings": [`), "invalid"},
 		"prose":         {fake.Reply{Text: "Looks good to me."}, "invalid"},
+		"wrong tool":    {fake.Reply{Calls: []fake.Call{{Name: answer.SubmitRulings}}}, "does not answer this task"},
 		"two answers":   {twice, "2 times"},
 	}
 	eachProtocol(t, func(t *testing.T, protocol llm.Protocol) {
