@@ -101,7 +101,7 @@ func (c *conversation) backOff(ctx context.Context, failure *llm.Error, retries 
 
 // await holds a call back while the provider wants fewer, and fails it while the model is down.
 func (c *conversation) await(ctx context.Context) error {
-	if err := c.options.Gate.enter(ctx, true); err != nil {
+	if err := c.options.Gate.enter(ctx, underway); err != nil {
 		return err
 	}
 	if err := c.health.outage(); err != nil {
@@ -167,6 +167,7 @@ func (c *conversation) begin() {
 	c.job.Status("answering")
 	if !c.warmed {
 		c.warmed = true
+		c.shards.Store(c.job.Assignment.Shard, true)
 		c.job.Warm()
 	}
 }

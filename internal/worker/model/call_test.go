@@ -157,7 +157,7 @@ func TestOneBadAssignmentSparesTheRest(t *testing.T) {
 func TestWaitingForASlotIsNoTimeout(t *testing.T) {
 	r := newRig(t, llm.Chat, script(fake.Reply{}))
 	r.options.Gate, r.options.Timeout = NewGate(1), time.Second
-	_ = r.options.Gate.enter(t.Context(), false)
+	_ = r.options.Gate.enter(t.Context(), fresh)
 	time.AfterFunc(1100*time.Millisecond, r.options.Gate.leave)
 	if _, err := r.work(); err != nil {
 		t.Error(err)

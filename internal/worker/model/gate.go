@@ -10,29 +10,46 @@ import (
 // Gate limits the conversations that are open with one provider. It halves the
 // limit when the provider pushes back, and wins it back slowly.
 type Gate struct {
-	mu      sync.Mutex
-	most    int
-	limit   float64
-	open    int
-	waiting list.List // of chan struct{}
+	mu    sync.Mutex
+	most  int
+	limit float64
+	open  int
+	// waiting holds a queue of channels for each standing.
+	waiting [fresh + 1]list.List
 	// shrunk is when the limit last fell. Calls that began earlier say nothing about the new one.
 	shrunk time.Time
 	resume time.Time
 }
 
+// standing orders those who wait for a slot.
+type standing int
+
+const (
+	// underway conversations hold a slot, and give it up only if the limit has fallen.
+	underway standing = iota
+	// cached ones start with a prefix that the provider holds now, and may soon drop.
+	cached
+	fresh
+)
+
+// fewSlots is the limit up to which a queue is slow enough for cached prefixes to be lost.
+// Above it, taking turns ends a run sooner.
+const fewSlots = 8
+
 // NewGate admits up to most conversations at once.
 func NewGate(most int) *Gate { return &Gate{most: most, limit: float64(most)} }
 
-// enter waits for a slot. A conversation that is under way goes first. The caller
-// must leave afterwards, whatever the result.
-func (g *Gate) enter(ctx context.Context, underway bool) error {
+// enter waits for a slot. The caller must leave afterwards, whatever the result.
+func (g *Gate) enter(ctx context.Context, s standing) error {
 	admitted := make(chan struct{})
 	g.mu.Lock()
-	place := g.waiting.PushBack(admitted)
-	if underway {
+	switch {
+	case s == underway:
 		g.open--
-		g.waiting.MoveToFront(place)
+	case g.limit > fewSlots:
+		s = fresh
 	}
+	place := g.waiting[s].PushBack(admitted)
 	g.admit()
 	g.mu.Unlock()
 
@@ -46,7 +63,7 @@ func (g *Gate) enter(ctx context.Context, underway bool) error {
 	select {
 	case <-admitted:
 	default:
-		g.waiting.Remove(place)
+		g.waiting[s].Remove(place)
 		g.open++
 	}
 	return context.Cause(ctx)
@@ -60,9 +77,10 @@ func (g *Gate) leave() {
 }
 
 func (g *Gate) admit() {
-	for g.open < int(g.limit) && g.waiting.Len() > 0 {
-		g.open++
-		close(g.waiting.Remove(g.waiting.Front()).(chan struct{}))
+	for s := range g.waiting {
+		for queue := &g.waiting[s]; g.open < int(g.limit) && queue.Len() > 0; g.open++ {
+			close(queue.Remove(queue.Front()).(chan struct{}))
+		}
 	}
 }
 

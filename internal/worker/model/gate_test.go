@@ -23,7 +23,7 @@ func TestGateKeepsItsLimitAndLosesNoSlot(t *testing.T) {
 					ctx, cancel := context.WithTimeout(t.Context(), time.Duration(seconds)*time.Second)
 					defer cancel()
 					defer gate.leave()
-					for turn := 0; turn < 3 && gate.enter(ctx, turn > 0) == nil; turn++ {
+					for turn := 0; turn < 3 && gate.enter(ctx, []standing{cached + standing(seconds%2), underway, underway}[turn]) == nil; turn++ {
 						select {
 						case calls <- struct{}{}:
 						default:
@@ -42,10 +42,29 @@ func TestGateKeepsItsLimitAndLosesNoSlot(t *testing.T) {
 			}
 			time.Sleep(time.Hour)
 			synctest.Wait()
-			if gate.open != 0 || gate.waiting.Len() != 0 {
-				t.Errorf("%d open and %d waiting after %v", gate.open, gate.waiting.Len(), patience)
+			if gate.open != 0 {
+				t.Errorf("%d open after %v", gate.open, patience)
 			}
 		})
+	})
+}
+
+func TestCachedPrefixGoesFirstOnFewSlots(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		gate, order := NewGate(1), make(chan standing, 2)
+		_ = gate.enter(t.Context(), fresh)
+		for _, s := range []standing{fresh, cached} {
+			go func() {
+				defer gate.leave()
+				_ = gate.enter(t.Context(), s)
+				order <- s
+			}()
+			synctest.Wait()
+		}
+		gate.leave()
+		if <-order != cached {
+			t.Error("a new shard went first")
+		}
 	})
 }
 

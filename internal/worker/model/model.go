@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -40,6 +41,8 @@ type Worker struct {
 	health  health
 	// noTools is set once the server has said that it cannot call tools.
 	noTools atomic.Bool
+	// shards holds, as keys, the shards that the model has read.
+	shards sync.Map
 }
 
 // New makes a worker. It sends nothing.
@@ -68,8 +71,12 @@ var errTimeout = errors.New("timed out")
 // Work implements worker.Worker. The conversation keeps its slot between calls,
 // so that it ends soon and a local server keeps its prompt cached.
 func (w *Worker) Work(ctx context.Context, job *worker.Job) (worker.Output, error) {
+	place := fresh
+	if _, ok := w.shards.Load(job.Assignment.Shard); ok {
+		place = cached
+	}
 	defer w.options.Gate.leave()
-	if err := w.options.Gate.enter(ctx, false); err != nil {
+	if err := w.options.Gate.enter(ctx, place); err != nil {
 		return worker.Output{}, err
 	}
 	if limit := w.options.Timeout; limit > 0 {
