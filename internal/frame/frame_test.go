@@ -14,7 +14,7 @@ import (
 func TestOrdinaryCodeIsUnchanged(t *testing.T) {
 	for _, code := range []string{
 		"List<Task> jobs = new();", "Vec<Finding>", "if i < task.size() && a<b {", "Map<Task, Diff>", "List<Task<int>>",
-		"<div class=\"x\">&amp;</div>", "<TaskList items={x} />", "</tasks>", "x := <-task;", "\tnaïve 👩‍👩‍👧 می‌خواهم",
+		"<div class=\"x\">&amp;</div>", "<TaskList items={x} />", "</tasks>", "x := <-task;", "\tnaïve 👩\u200d👧 می\u200cخواهم",
 	} {
 		if got := Text(code); got != code {
 			t.Errorf("Text(%q) = %q", code, got)
