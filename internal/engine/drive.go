@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -168,7 +169,7 @@ func (p *Pass) decide(ctx context.Context, state review.State) (*review.Record, 
 		}
 		for _, a := range rec.Assignments {
 			if a.Lens == intentLens && a.Reviewer != review.Outside && a.Notes != "" {
-				run.ReviewedAs = firstLine(a.Notes)
+				run.ReviewedAs = firstLine(strings.TrimPrefix(a.Notes, "Reviewed as:"))
 			}
 		}
 		for notice := range p.notices.Range {

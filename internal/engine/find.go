@@ -152,11 +152,12 @@ func (r *round) analyzeOne(ctx context.Context, an analyzer.Analyzer, done *stor
 		return nil
 	}
 	idle := errors.Is(err, analyzer.ErrNotApplicable)
-	if err != nil && !idle {
-		return err
-	}
+	// An analyzer that fails on one file still reports what it found in the others.
 	submit(done, r.masked(review.Answer{Findings: claims, NotApplicable: idle}), an.Facts)
-	return nil
+	if idle {
+		return nil
+	}
+	return err
 }
 
 // gate lets one call write a prefix to the provider's cache before the others

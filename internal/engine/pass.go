@@ -54,6 +54,12 @@ func newPass(st *store.Store, req Request) *Pass {
 	}
 	req.Lease = cmp.Or(req.Lease, 30*time.Second)
 	p := &Pass{req: req, store: st, snap: req.Snapshot, graph: graph.New(req.Snapshot), owner: "tribunal-" + rand.Text()}
+	p.req.Lenses = slices.Clone(req.Lenses)
+	for i, l := range p.req.Lenses {
+		if l.Source != "bundled" {
+			p.mask(&p.req.Lenses[i].Brief)
+		}
+	}
 	p.box = tools.New(p.snap, p.graph)
 	p.workers = slices.Clone(req.Panel)
 	if req.Judge != nil {

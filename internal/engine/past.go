@@ -242,12 +242,13 @@ func (p *Pass) reach(f *review.Finding) reach {
 	return reverted
 }
 
-// homeOf is the part that verifies an earlier finding: the one that raised it while that holds its code.
+// homeOf is the part that verifies an earlier finding: the one that raised it, unless
+// that is gone, or its file is cut into parts and the code has moved to another.
 func (p *Pass) homeOf(f *review.Finding) *part {
 	if f.Fact {
 		return p.byID[facts]
 	}
-	if pt := p.byID[f.Shard]; pt != nil && (pt.ID == overview || len(f.Suspects) > 0) {
+	if pt := p.byID[f.Shard]; pt != nil && !slices.Contains(p.byPath[f.Path], pt) {
 		return pt
 	}
 	if pt := p.home(f.Claim); pt != nil {

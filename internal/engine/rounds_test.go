@@ -117,7 +117,7 @@ func TestAVerifierMayCallAFindingTheSameAsADismissedOne(t *testing.T) {
 	b.dismiss(id, review.Waived)
 	r.verify = ruling(review.Ruling{Ruling: review.Present, SameAs: id})
 	for range 2 {
-		if rec := b.run(engine.Request{}, r); rec.Run.Verdict != review.Clean || rec.Run.Counts.ByStatus[review.Dismissed] != 2 {
+		if rec := b.run(engine.Request{}, r); rec.Run.Verdict != review.Clean || len(rec.Findings) != 2 {
 			t.Fatalf("%s with %v", rec.Run.Verdict, rec.Run.Counts.ByStatus)
 		}
 	}

@@ -187,7 +187,7 @@ func (r *round) verifyBatch(ctx context.Context, pt *part, batch []review.Findin
 // rulingKey keys a ruling on its own finding, not on its batch: batches change
 // whenever a neighbour is fixed or dismissed, and the ruling does not.
 func (p *Pass) rulingKey(w worker.Worker, pt *part, f *review.Finding) string {
-	task := []string{p.profile(w.Reviewer()).Verify(prompt.VerifyTask{Findings: []prompt.Claimed{claimed(f)}, Dedup: !p.rec.Run.Rules.NoDedup})}
+	task := []string{p.profile(w.Reviewer()).Verify(prompt.VerifyTask{Findings: []prompt.Claimed{p.claimed(f)}, Dedup: !p.rec.Run.Rules.NoDedup})}
 	for _, at := range cited(f.Claim) {
 		if !slices.Contains(p.byPath[at.Path], pt) {
 			task = append(task, p.snap.BlobID(review.Head, at.Path))
@@ -199,7 +199,7 @@ func (p *Pass) rulingKey(w worker.Worker, pt *part, f *review.Finding) string {
 func (p *Pass) verifyTask(a review.Assignment, batch []review.Finding) prompt.VerifyTask {
 	task := prompt.VerifyTask{Dedup: !p.rec.Run.Rules.NoDedup, Recheck: a.Recheck}
 	for i := range batch {
-		c := claimed(&batch[i])
+		c := p.claimed(&batch[i])
 		c.Changed = batch[i].ConfirmedIn != nil && batch[i].ConfirmedIn.Head != p.snap.Head
 		task.Findings = append(task.Findings, c)
 	}
@@ -215,8 +215,13 @@ func (p *Pass) verifyTask(a review.Assignment, batch []review.Finding) prompt.Ve
 	return task
 }
 
-func claimed(f *review.Finding) prompt.Claimed {
-	return prompt.Claimed{ID: f.ID, Location: f.Location, Excerpt: f.Excerpt, Claims: claimsOf(f)}
+// claimed is a finding as its verifier sees it, with its code where the part's diff does not show that.
+func (p *Pass) claimed(f *review.Finding) prompt.Claimed {
+	c := prompt.Claimed{ID: f.ID, Location: f.Location, Claims: claimsOf(f)}
+	if _, distance := p.byID[f.Shard].nearest(f.Location); distance > 0 && f.Side != review.Base {
+		c.Excerpt = f.Excerpt
+	}
+	return c
 }
 
 // Submit records an outside verifier's rulings, held to the same rules as any.

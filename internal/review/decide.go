@@ -11,6 +11,7 @@ import (
 // and verdict. Nothing else sets a verdict.
 func (r *Record) Decide() {
 	run := &r.Run
+	unmergeStrays(r.Findings)
 	Derive(r.Findings, run.Rules)
 	run.Coverage = r.coverage()
 	run.Usage = Usage{}

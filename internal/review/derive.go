@@ -8,12 +8,9 @@ import (
 
 // Derive sets what follows from each finding's candidates, ruling, edits and
 // Triage, folds merged findings into the one that shows them, and sorts them in
-// report order. Calling it again changes nothing.
+// report order. Calling it again changes nothing. The findings may be a part of a run's.
 func Derive(findings []Finding, rules Rules) {
-	byID := make(map[string]*Finding, len(findings))
-	for i := range findings {
-		byID[findings[i].ID] = &findings[i]
-	}
+	byID := index(findings)
 	for i := range findings {
 		findings[i].derive(rules, byID)
 	}
@@ -21,11 +18,27 @@ func Derive(findings []Finding, rules Rules) {
 		f := &findings[i]
 		if into := f.shownBy(byID); into != nil {
 			into.absorb(f)
-		} else {
-			f.MergedInto = ""
 		}
 	}
 	slices.SortStableFunc(findings, reportOrder)
+}
+
+// unmergeStrays shows again each finding of a run that is merged into nothing, or into itself.
+func unmergeStrays(findings []Finding) {
+	byID := index(findings)
+	for i := range findings {
+		if f := &findings[i]; f.shownBy(byID) == nil {
+			f.MergedInto = ""
+		}
+	}
+}
+
+func index(findings []Finding) map[string]*Finding {
+	byID := make(map[string]*Finding, len(findings))
+	for i := range findings {
+		byID[findings[i].ID] = &findings[i]
+	}
+	return byID
 }
 
 func (f *Finding) derive(rules Rules, byID map[string]*Finding) {

@@ -88,7 +88,7 @@ type Run struct {
 	ReviewID string `json:"review_id"`
 	// Key makes starting repeatable: a review has one run for each key.
 	Key string `json:"key,omitempty"`
-	// Previous is the run that findings are compared with; Supersedes the one that this replaces.
+	// Previous is the review's run before this one; Supersedes the one that this replaces.
 	Previous   string    `json:"previous,omitempty"`
 	Supersedes string    `json:"supersedes,omitempty"`
 	State      State     `json:"state"`
