@@ -1,31 +1,26 @@
 package diff
 
 import (
-	"bytes"
-
 	anchored "github.com/rogpeppe/go-internal/diff"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
 // Compare returns the hunks, with context, that turn one text into another.
-func Compare(before, after []byte) ([]Hunk, error) {
+func Compare(before, after []byte) []Hunk {
 	files, err := Sections(string(anchored.Diff("a/file", before, "b/file", after)))
-	if err != nil || len(files) == 0 {
-		return nil, err
+	if err != nil {
+		panic("a diff of our own making cannot be read: " + err.Error())
 	}
-	return files[0].Hunks, nil
+	if len(files) == 0 {
+		return nil
+	}
+	return files[0].Hunks
 }
 
 // Between returns the hunks, with no context, that turn one text into another.
-// Texts of more than MaxLine lines count as replaced whole.
 func Between(before, after []byte) []Hunk {
-	hunks, err := Compare(before, after)
-	if err != nil {
-		newline := []byte("\n")
-		return []Hunk{{OldStart: 1, OldLines: bytes.Count(before, newline) + 1, NewStart: 1, NewLines: bytes.Count(after, newline) + 1}}
-	}
-	lines, _ := overlay(nil, hunks)
+	lines, _ := overlay(nil, Compare(before, after))
 	return group(lines, 0)
 }
 

@@ -13,25 +13,18 @@ const contextLines = 3
 // unknown marks a line of a file that no hunk shows.
 const unknown Op = 0
 
-// maxComposed bounds the lines that a series makes compose walk, shown or not.
-const maxComposed = 20 * MaxLine
-
 // compose folds the later sections on a file into the first.
 func compose(sections []*File) ([]*File, error) {
 	var files []*File
 	latest := map[string]*File{}
-	walked := 0
 	for _, next := range sections {
 		f := latest[next.BasePath()]
-		if f == nil || next.copied {
+		if f == nil || next.Copied {
 			if latest[next.Path] != nil && latest[next.Path].Change != Deleted {
 				return nil, fmt.Errorf("the patch makes %q twice", next.Path)
 			}
 			files, latest[next.Path] = append(files, next), next
 			continue
-		}
-		if walked += extent(f.Hunks) + extent(next.Hunks); walked > maxComposed {
-			return nil, fmt.Errorf("the series changes long files too often: give one diff of all of it")
 		}
 		delete(latest, f.Path)
 		if !f.absorb(next) {

@@ -25,9 +25,8 @@ type File struct {
 	// Excluded is the reason for which no model sees the file. Excluded text keeps its hunks.
 	Excluded string
 	Hunks    []Hunk
-
-	// copied is set where a patch says that OldPath stays.
-	copied bool
+	// Copied is set where a patch says that OldPath stays.
+	Copied bool
 }
 
 // BasePath is the file's name in the base.

@@ -10,6 +10,12 @@ import (
 
 const noFile = "/dev/null"
 
+// The ids of the empty file.
+const (
+	emptySHA1   = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
+	emptySHA256 = "473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813"
+)
+
 func (p *parser) gitFile() (*File, error) {
 	oldName, newName := splitNames(strings.TrimSuffix(strings.TrimPrefix(p.next(), "diff --git "), "\r"))
 	f := &File{Change: Modified}
@@ -21,7 +27,7 @@ func (p *parser) gitFile() (*File, error) {
 	if named {
 		p.next()
 		p.next()
-	} else if headers == 0 || strings.HasPrefix(p.rest, "--- ") || f.Change == Modified && !f.Binary && f.OldMode == f.NewMode {
+	} else if headers == 0 || strings.HasPrefix(p.rest, "--- ") || !f.Binary && f.promisesLines() {
 		return nil, errors.New("a file's header is followed by no hunk: the patch is cut short")
 	}
 	if f.Path == "" {
@@ -34,6 +40,12 @@ func (p *parser) gitFile() (*File, error) {
 		return f, nil
 	}
 	return f, p.hunks(f)
+}
+
+// promisesLines reports whether a header, with no more to it, would leave a change unexplained.
+func (f *File) promisesLines() bool {
+	hasContent := func(id string) bool { return !strings.HasPrefix(emptySHA1, id) && !strings.HasPrefix(emptySHA256, id) }
+	return f.Change == Modified && f.OldMode == f.NewMode || f.OldBlob != f.NewBlob && hasContent(f.NewBlob)
 }
 
 // readHeader takes in one of git's extended header lines, and reports whether it was one.
@@ -54,7 +66,7 @@ func (f *File) readHeader(line string) bool {
 		f.Change, f.OldMode = Deleted, ParseMode(value)
 	case is("rename from "), is("copy from "):
 		f.Change, f.OldPath = Renamed, confine(unquote(value))
-		f.copied = line[0] == 'c'
+		f.Copied = line[0] == 'c'
 	case is("rename to "), is("copy to "):
 		f.Path = confine(unquote(value))
 	case is("index "):

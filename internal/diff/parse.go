@@ -10,10 +10,11 @@ import (
 	"sync"
 )
 
-// The limits of a patch.
+// The limits of a patch: its size, the highest line number in a file, and the sum of those over its sections.
 const (
 	MaxPatchBytes = 256 << 20
 	MaxLine       = 2_000_000
+	maxLines      = 25 * MaxLine
 )
 
 // ErrEmpty says that a text holds no change to any file.
@@ -55,6 +56,13 @@ func Parse(r io.Reader) ([]*File, error) {
 	}
 	if len(files) == 0 {
 		return nil, ErrEmpty
+	}
+	highest, lines := map[string]int{}, 0
+	for _, f := range files {
+		highest[f.Path] = max(highest[f.BasePath()], extent(f.Hunks))
+		if lines += highest[f.Path]; highest[f.Path] > MaxLine || lines > maxLines {
+			return nil, fmt.Errorf("at %q the patch passes the limit of %d lines in one file or %d in all: review it from its repository", f.Path, MaxLine, maxLines)
+		}
 	}
 	return compose(files)
 }
@@ -129,6 +137,9 @@ func (p *parser) hunks(f *File) error {
 		f.Hunks = append(f.Hunks, h)
 	}
 	// A count that is too small would hide the hunk's last lines from the review.
+	for p.rest != "" && strings.TrimSpace(p.peek()) == "" {
+		p.next()
+	}
 	line := strings.TrimRight(p.peek(), " \r")
 	if line != "" && line != "--" && line != "---" && strings.Contains("+- ", line[:1]) && !p.atNames() {
 		p.next()
@@ -153,10 +164,10 @@ func (p *parser) hunk() (Hunk, error) {
 	h := Hunk{OldStart: number(m[1]), OldLines: number(m[2]), NewStart: number(m[3]), NewLines: number(m[4]), Heading: strings.TrimSuffix(header[len(m[0]):], "\r")}
 	oldLine, newLine := h.Before()
 	oldEnd, newEnd := oldLine+h.OldLines, newLine+h.NewLines
-	if min(oldLine, newLine) < 0 || h.OldLines+h.NewLines == 0 || max(oldEnd, newEnd) > MaxLine {
-		return h, fmt.Errorf("a hunk's range is outside lines 1 to %d", MaxLine)
+	if min(oldLine, newLine) < 0 || h.OldLines+h.NewLines == 0 {
+		return h, errors.New("a hunk's range is empty or starts before line 1")
 	}
-	h.Lines = make([]Line, 0, min(max(h.OldLines, h.NewLines), len(p.rest)))
+	h.Lines = make([]Line, 0, min(max(h.OldLines, h.NewLines), len(p.rest), 1<<16))
 	for oldLine < oldEnd || newLine < newEnd {
 		if p.rest == "" {
 			return h, errors.New("the patch ends in the middle of a hunk")

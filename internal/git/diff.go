@@ -47,11 +47,15 @@ func (r *Repo) Patches(ctx context.Context, base, head string, paths ...string) 
 
 func (r *Repo) diffTree(ctx context.Context, base, head string, paths []string, options ...string) ([]byte, error) {
 	// With no worktree and no index, git finds no attributes that could shape the diff.
-	bare := r.With("GIT_INDEX_FILE="+filepath.Join(r.CommonDir, "no-index"), "GIT_WORK_TREE="+r.CommonDir).
+	bare := r.withoutIndex().With("GIT_WORK_TREE="+r.CommonDir).
 		WithConfig("core.attributesFile", os.DevNull).WithConfig("core.bigFileThreshold", strconv.Itoa(MaxObject))
 	bare.Root = r.CommonDir
 	args := append([]string{"diff-tree", "-r", "--find-renames", "-l2000", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none", "--no-abbrev"}, options...)
 	return bare.Run(ctx, slices.Concat(args, []string{"--end-of-options", base, head, "--"}, paths)...)
+}
+
+func (r *Repo) withoutIndex() *Repo {
+	return r.With("GIT_INDEX_FILE=" + filepath.Join(r.CommonDir, "no-index"))
 }
 
 // parseRaw reads git's raw diff format. An unmerged file has no Change.

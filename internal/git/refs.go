@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -75,9 +77,17 @@ func (r *Repo) DefaultBase(ctx context.Context) (string, error) {
 	return "", errors.New("no base branch was found (the remote's default branch, main, master or trunk): name one with --base, or use --base HEAD for uncommitted work alone")
 }
 
-// MergeBase is the newest commit that both commits descend from.
-func (r *Repo) MergeBase(ctx context.Context, a, b string) (string, error) {
-	id, err := r.Line(ctx, "merge-base", "--end-of-options", a, b)
+// Heads names the commits that the worktree descends from: HEAD, and the other side of a merge in progress.
+func (r *Repo) Heads() []string {
+	if _, err := os.Stat(filepath.Join(lookup(r.env, "GIT_DIR"), "MERGE_HEAD")); err == nil {
+		return []string{"HEAD", "MERGE_HEAD"}
+	}
+	return []string{"HEAD"}
+}
+
+// MergeBase is the newest ancestor that a commit shares with another, or with the merge of several.
+func (r *Repo) MergeBase(ctx context.Context, commit string, others ...string) (string, error) {
+	id, err := r.Line(ctx, append([]string{"merge-base", "--end-of-options", commit}, others...)...)
 	switch {
 	case !saysNo(err):
 		return id, err

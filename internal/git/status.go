@@ -3,6 +3,7 @@ package git
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -81,7 +82,7 @@ func (r *Repo) Filters(ctx context.Context) (map[string]bool, error) {
 
 // Staged lists the edits that make the index of a tree.
 func (r *Repo) Staged(ctx context.Context, tree string) ([]Entry, error) {
-	out, err := r.Run(ctx, "diff-index", "--cached", "--raw", "-z", "--no-abbrev", "--no-renames", "--ita-invisible-in-index",
+	out, err := r.Run(ctx, "diff", "--cached", "--no-ext-diff", "--no-textconv", "-O"+os.DevNull, "--raw", "-z", "--no-abbrev", "--no-renames", "--ita-invisible-in-index",
 		"--ignore-submodules=none", tree, "--")
 	var edits []Entry
 	for _, f := range parseRaw(records(out)) {

@@ -46,7 +46,7 @@ func (r *Repo) ReadFile(ctx context.Context, revision, name string) ([]byte, err
 }
 
 // FS returns the regular files of a tree or commit. It is meant for a few small
-// files, such as policy: each Open reads all that is at or below its path.
+// files, such as policy: opening a folder reads the files in it.
 func (r *Repo) FS(ctx context.Context, revision string) (fs.FS, error) {
 	tree, err := r.Line(ctx, "rev-parse", "--quiet", "--verify", "--end-of-options", revision+"^{tree}")
 	if saysNo(err) {
@@ -72,20 +72,20 @@ func (t treeFS) Open(name string) (fs.File, error) {
 	if err != nil {
 		return nil, err
 	}
+	reader := t.repo.Reader()
+	defer reader.Close()
 	files := fstest.MapFS{}
 	for _, e := range entries {
 		if e.Mode == diff.Symlink || e.Mode == diff.Submodule {
 			continue
 		}
 		files[e.Path] = &fstest.MapFile{Mode: 0o444}
-		if e.Path == name {
-			reader := t.repo.Reader()
+		if e.Path == name || path.Dir(e.Path) == name {
 			object, err := reader.Read(e.ID)
-			reader.Close()
-			if err != nil {
+			if err != nil && e.Path == name {
 				return nil, &fs.PathError{Op: "open", Path: name, Err: err}
 			}
-			files[name].Data = object.Data
+			files[e.Path].Data = object.Data
 		}
 	}
 	return files.Open(name)
@@ -119,9 +119,9 @@ func (r *Repo) AttributesFrom(ctx context.Context, sources []Entry, paths []stri
 	return private.attributes(ctx, paths, append([]string{"--cached"}, names...))
 }
 
-// Attributes looks attributes up as git does for the worktree.
+// Attributes looks attributes up in the worktree's files. The index is left out: git would write trees to expand a sparse one.
 func (r *Repo) Attributes(ctx context.Context, paths []string, names ...string) (Attributes, error) {
-	return r.attributes(ctx, paths, names)
+	return r.withoutIndex().attributes(ctx, paths, names)
 }
 
 func (r *Repo) attributes(ctx context.Context, paths, args []string) (Attributes, error) {

@@ -14,16 +14,12 @@ const (
 	keyMaterial      = "key-material"
 )
 
-// keyWidth is the shortest run of base64 that is taken for a full line of a key.
-const keyWidth = 40
-
 var (
-	keyMarker  = lazily(`-----(BEGIN|END)[ A-Z0-9_-]{0,100}PRIVATE KEY(?: BLOCK)?-----`)
-	keyHeader  = lazily(`^\W*(Proc-Type|DEK-Info|Version|Comment): `)
+	secretName = lazily(`(?i)pin|pass|pwd|secret|key|token|code`)
 	secretKind = lazily(`(?m)^\s*kind:\s*["']?Secret["']?\s*$`)
 	yamlData   = lazily(`^(\s*)(?:data|stringData):\s*$`)
 	yamlKey    = lazily(`^\s*[\w.-]+:(?:\s+|$)`)
-	envName    = lazily(`^[\s#]*(?:export\s+)?[\w.:/@-]+\s*[=:]\s*`)
+	envName    = lazily(`^[\s#]*(?:export\s+)?[\w.-]+\s*[=:]\s*`)
 	harmless   = lazily(`^["']?(?i:true|false|yes|no|on|off|\d{1,5}|\$\{?\w+\}?|\{\{.*\}\}|[|>][+-]?)?["']?\s*$`)
 )
 
@@ -56,109 +52,15 @@ func HoldsCredentials(name string) bool {
 // credential is the value in a line of a file that HoldsCredentials. A line that assigns nothing may continue a value.
 func credential(line string) []span {
 	start := len(envName().FindString(line))
-	if harmless().MatchString(line[start:]) || start == 0 && strings.HasPrefix(line, "# ") {
-		return nil
-	}
-	if strings.HasPrefix(line[start:], "=") || strings.HasPrefix(line[start:], "//") {
+	name, value := line[:start], strings.TrimRight(line[start:], " \r")
+	switch {
+	case strings.HasPrefix(value, "//"), strings.Trim(value, "=") == "" && name != strings.ToUpper(name) && name != strings.ToLower(name):
+		// A URL or padded base64 only looks like an assignment.
 		start = 0
+	case name == "" && strings.HasPrefix(line, "# "), harmless().MatchString(value) && !(secretName().MatchString(name) && strings.ContainsAny(value, "0123456789")):
+		return nil
 	}
 	return []span{{start, len(strings.TrimRight(line, "\r")), Hit{Rule: envValue, Description: "A value in a file of credentials."}}}
-}
-
-// keyBlocks finds the bodies of private keys, also where either marker is cut off. Lines count from 1.
-func keyBlocks(lines []string, found map[int][]span) {
-	add := func(i, start, end int, first bool) {
-		found[i+1] = append(found[i+1], span{start, end, Hit{Rule: privateKey, Description: "A private key.", Sure: true, continues: !first}})
-	}
-	done := 0
-	for i, line := range lines {
-		if !strings.Contains(line, "PRIVATE KEY") {
-			continue
-		}
-		markers := keyMarker().FindAllStringSubmatchIndex(line, -1)
-		for m, marker := range markers {
-			step := -1
-			if line[marker[2]] == 'B' {
-				step = 1
-				end := len(line)
-				if m+1 < len(markers) {
-					end = markers[m+1][0]
-				}
-				if start, stop := longestBase64(line[marker[1]:end]); stop-start >= keyWidth {
-					add(i, marker[1], end, true)
-				}
-			}
-			if step < 0 && (m > 0 || i < done) || step > 0 && m+1 < len(markers) {
-				continue
-			}
-			body := keyBody(lines, i, step)
-			for n, j := range body {
-				start, end := base64Extent(lines[j])
-				add(j, start, end, n == 0)
-				done = max(done, j+3)
-			}
-		}
-	}
-}
-
-// keyBody lists the lines of base64 next to a marker, in one direction. It is empty unless one is of full width.
-func keyBody(lines []string, marker, step int) (body []int) {
-	wide := false
-	for i := marker + step; i >= 0 && i < len(lines); i += step {
-		line := lines[i]
-		start, end := base64Extent(line)
-		from, to := longestBase64(line)
-		if start == end || keyHeader().MatchString(line) {
-			continue
-		}
-		last := strings.Contains(line, "-----")
-		if to-from < keyWidth && (last || to-from != end-start) {
-			break
-		}
-		body, wide = append(body, i), wide || to-from >= keyWidth
-		if last {
-			break
-		}
-	}
-	if !wide {
-		return nil
-	}
-	return body
-}
-
-// base64Extent is a line without the quotes, escapes and operators that source code puts around a key's lines.
-func base64Extent(line string) (start, end int) {
-	start = len(line) - len(strings.TrimLeft(line, " \t\"'`#*>"))
-	text := strings.TrimRight(line[start:], " \t\r")
-	if quote := strings.LastIndexAny(text, "\"'`"); quote >= 0 && strings.Trim(text[quote+1:], " +,.;)\\") == "" {
-		text = text[:quote]
-	}
-	text = strings.TrimSuffix(strings.TrimSuffix(strings.TrimSuffix(text, `\`), `\n`), `\r`)
-	return start, start + len(text)
-}
-
-func longestBase64(line string) (start, end int) {
-	for i := 0; i < len(line); i++ {
-		n := run(line[i:], isBase64)
-		if n > end-start {
-			start, end = i, i+n
-		}
-		i += n
-	}
-	return start, end
-}
-
-// strayKeyLine takes a line of nothing but random base64 for part of a key whose markers are out of sight.
-func strayKeyLine(line string) []span {
-	if len(line) < 60 {
-		return nil
-	}
-	start, end := base64Extent(line)
-	text := line[start:end]
-	if len(text) < 60 || len(text) > 77 || run(text, isBase64) < len(text) || entropy(text) < 4.2 {
-		return nil
-	}
-	return []span{{start, end, Hit{Rule: keyMaterial, Description: "A line that may be part of a private key."}}}
 }
 
 // kubernetesBlocks finds the values under data and stringData in YAML documents of the kind Secret.
@@ -185,14 +87,4 @@ func kubernetesBlocks(lines []string, found map[int][]span) {
 		}
 		first = end
 	}
-}
-
-// Cut reports whether a piece of a line ends in what could be the start of a secret.
-func Cut(piece string) bool {
-	start := len(piece)
-	for start > 0 && isValue(piece[start-1]) {
-		start--
-	}
-	tail := piece[start:]
-	return len(tail) >= minKnown && strings.ContainsAny(tail, "0123456789+/") || len(tail) >= keyWidth
 }

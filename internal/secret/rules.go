@@ -37,6 +37,12 @@ type allowlist struct {
 // anyName starts gitleaks' rules that go by name. It matches nothing that matters, and costs most of their time.
 const anyName = `[\w.-]{0,50}?`
 
+// Gitleaks wants a quote, a space or a semicolon after a key. A key that is known by its form may end at any punctuation.
+const (
+	narrowEnd = `(?:[\x60'"\s;]|\\[nr]|$)`
+	wideEnd   = `(?:[^\w=+/-]|$)`
+)
+
 // ownRules close gaps in gitleaks' rules, which want a key's exact length.
 var ownRules = []*rule{
 	{
@@ -82,6 +88,9 @@ var rules = sync.OnceValue(func() *ruleSet {
 			continue
 		}
 		r.byName = r.byName || strings.Contains(r.Regex, anyName)
+		if !r.byName {
+			r.Regex = strings.ReplaceAll(r.Regex, narrowEnd, wideEnd)
+		}
 		r.pattern, r.path = lazily(strings.ReplaceAll(r.Regex, anyName, "")), lazily(r.Path)
 		r.Allowlists = slices.DeleteFunc(r.Allowlists, func(a allowlist) bool { return len(a.Paths) > 0 })
 		for i := range r.Allowlists {

@@ -179,10 +179,12 @@ func isSource(f *diff.File, before, after []byte) bool {
 		after = before
 	}
 	switch share := textShare(after); {
-	case bytes.HasPrefix(after, []byte("\x00GITCRYPT")):
+	case bytes.HasPrefix(after, []byte("\x00GITCRYPT")) && share < 0.9:
 		return false
 	case len(before) > 0 && !bytes.Contains(before, []byte{0}), bytes.HasPrefix(after, []byte("#!")):
 		return true
+	case hasBinaryName(f.Path):
+		return false
 	case hasSourceName(f.Path):
 		// MPEG video shares its suffix with TypeScript, and starts each packet of 188 bytes with a G.
 		return len(after) <= 188 || after[0] != 'G' || after[188] != 'G' || share >= 0.9

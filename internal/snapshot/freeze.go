@@ -33,8 +33,6 @@ type Options struct {
 	Paths []string
 	// Generated are further globs to exclude; Include are globs to review though a rule excludes them.
 	Generated, Include []string
-	// PolicyFromBase is unused: attributes always come from the base.
-	PolicyFromBase bool
 	// StateDir keeps the objects of uncommitted work. Where it is empty or cannot be written, they last until Close.
 	StateDir string
 	Masker   *secret.Masker
@@ -174,14 +172,10 @@ func (s *Snapshot) fill(f, patch *diff.File) error {
 	if f.Hunks = patch.Hunks; !patch.Binary {
 		return nil
 	}
-	if hasBinaryName(f.Path) && hasBinaryName(f.BasePath()) {
-		f.Binary = true
-		return nil
-	}
 	return s.compareContent(f)
 }
 
-func (s *Snapshot) compareContent(f *diff.File) (err error) {
+func (s *Snapshot) compareContent(f *diff.File) error {
 	before, baseErr := s.Raw(review.Base, f.BasePath())
 	after, headErr := s.Raw(review.Head, f.Path)
 	for _, err := range []error{baseErr, headErr} {
@@ -194,9 +188,9 @@ func (s *Snapshot) compareContent(f *diff.File) (err error) {
 		}
 	}
 	if f.Binary = !isSource(f, before, after); !f.Binary {
-		f.Hunks, err = diff.Compare(before, after)
+		f.Hunks = diff.Compare(before, after)
 	}
-	return err
+	return nil
 }
 
 // reviewable refuses a change that would pass only because some of its source cannot be read.

@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"fmt"
+	"os"
 	"path"
 	"path/filepath"
 	"strings"
@@ -40,7 +41,15 @@ func checkGlobs(globs []string) error {
 	return nil
 }
 
-// rootGlobs rewrites globs that were typed in a subfolder so that they hold from the root.
+// startsIn reports whether a folder has the file or folder that a glob begins with.
+func startsIn(dir, glob string) bool {
+	first, _, _ := strings.Cut(glob, "/")
+	_, err := os.Lstat(filepath.Join(dir, first))
+	return err == nil
+}
+
+// rootGlobs rewrites globs that were typed in a subfolder so that they hold from the
+// root. One that makes sense only from the root is taken as it is.
 func rootGlobs(root, prefix string, typed []string) (globs []string, err error) {
 	escaped := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`).Replace(prefix)
 	for _, text := range typed {
@@ -56,6 +65,8 @@ func rootGlobs(root, prefix string, typed []string) (globs []string, err error) 
 		case wild && !strings.Contains(glob, "/"):
 			globs = append(globs, glob)
 			continue
+		case startsIn(root, glob) && !startsIn(filepath.Join(root, prefix), glob):
+			glob = path.Clean(glob)
 		default:
 			glob = path.Join(escaped, glob)
 		}

@@ -42,10 +42,10 @@ func (s *Snapshot) maskHunks(f *diff.File, read func(side review.Side, path stri
 	})
 	open := func(side review.Side, path string) *secret.File {
 		if !needsWhole {
-			return s.masker.File(path, nil)
+			return s.masker.File(maskName(f, path), nil)
 		}
 		data, whole := read(side, path)
-		file := s.masker.File(path, data)
+		file := s.masker.File(maskName(f, path), data)
 		file.Partial = !whole
 		return file
 	}
@@ -76,9 +76,17 @@ func (s *Snapshot) maskHunks(f *diff.File, read func(side review.Side, path stri
 }
 
 func (s *Snapshot) maskFor(side review.Side, path string, data []byte) *secret.File {
-	file := s.masker.File(path, data)
+	file := s.masker.File(maskName(s.File(path), path), data)
 	file.Partial = s.Scope == review.Patch && s.Partial(side, path)
 	return file
+}
+
+// maskName is the name by which a file is masked: a rename does not lay credentials bare.
+func maskName(f *diff.File, path string) string {
+	if f != nil && secret.HoldsCredentials(f.BasePath()) {
+		return f.BasePath()
+	}
+	return path
 }
 
 func trimEnding(line []byte) []byte {
@@ -106,11 +114,17 @@ func readable(line string) string {
 
 // asUTF8 decodes UTF-16 text, in which no secret or word could otherwise be found.
 func asUTF8(data []byte) []byte {
-	if len(data)%2 == 0 && (bytes.HasPrefix(data, []byte{0xff, 0xfe}) || bytes.HasPrefix(data, []byte{0xfe, 0xff})) {
-		// A mark in front of plain text would otherwise turn that text into noise.
-		if bytes.Count(data, []byte{0}) >= len(data)/4 {
-			return []byte(diff.Decode(data))
+	if !bytes.HasPrefix(data, []byte{0xff, 0xfe}) && !bytes.HasPrefix(data, []byte{0xfe, 0xff}) {
+		return data
+	}
+	// Decoding would turn plain text behind a false mark into noise, and so hide it.
+	plain := 0
+	for _, b := range data {
+		if plain++; b == 0 || b >= utf8.RuneSelf {
+			plain = 0
+		} else if plain == 12 {
+			return data
 		}
 	}
-	return data
+	return []byte(diff.Decode(data))
 }

@@ -17,7 +17,7 @@ const (
 	generatedEndings = " .min.js .min.mjs .min.css .js.map .mjs.map .css.map .pb.go .pb.gw.go .pb.cc .pb.h _pb2.py _pb2.pyi _pb2_grpc.py" +
 		" _pb.js _pb.d.ts .g.dart .freezed.dart .g.cs .Designer.cs "
 
-	binaryExtensions = " .7z .a .avi .avif .bmp .bz2 .class .dll .docx .dylib .eot .exe .flac .gif .gz .ico .icns .jar .jpeg .jpg .mov .mp3 .mp4 .o" +
+	binaryExtensions = " .7z .a .avi .avif .bin .bmp .bz2 .class .dat .db .dll .docx .dylib .eot .exe .flac .gif .gz .ico .icns .jar .jpeg .jpg .mov .mp3 .mp4 .o" +
 		" .ogg .otf .parquet .pdf .png .pptx .psd .pyc .so .sqlite .tar .tgz .tif .tiff .ttf .wasm .wav .webm .webp .whl .woff .woff2 .xlsx .xz .zip .zst "
 
 	sourceExtensions = " .bash .bat .c .cc .cjs .clj .cmd .cpp .cs .css .cxx .dart .erl .ex .exs .go .gradle .groovy .h .hpp .hs .html .java .js .jsx" +

@@ -65,7 +65,7 @@ func (s *Snapshot) excludeFromPatch(ctx context.Context, files []*diff.File, r r
 	}
 	for _, f := range files {
 		supplied := (f.OldBlob != "" || f.Change == diff.Added) && (f.NewBlob != "" || f.Change == diff.Deleted)
-		if f.Binary && supplied && !hasBinaryName(f.Path) {
+		if f.Binary && supplied {
 			if err := s.compareContent(f); err != nil {
 				return err
 			}
@@ -157,6 +157,8 @@ func (s *Snapshot) place(f *diff.File, around surroundings, sides *patchSides) (
 	}
 	if f.OldPath != "" {
 		sides.add(sides.base, f.Path, 0, nil, "")
+	}
+	if f.OldPath != "" && !f.Copied {
 		sides.add(sides.head, f.OldPath, 0, nil, "")
 	}
 	f.OldBlob = sides.add(sides.base, f.BasePath(), f.OldMode, before, kind)

@@ -138,7 +138,7 @@ func (s *Snapshot) findBase(ctx context.Context, asked string) (name, mergeBase 
 	if err != nil {
 		return "", "", err
 	}
-	if mergeBase, err = s.repo.MergeBase(ctx, tip, "HEAD"); err != nil {
+	if mergeBase, err = s.repo.MergeBase(ctx, tip, s.repo.Heads()...); err != nil {
 		return "", "", fmt.Errorf("compare HEAD with %s: %w", name, err)
 	}
 	return name, mergeBase, nil
