@@ -123,7 +123,7 @@ func (l LensOutcome) after(assignments []review.Assignment, rules review.Rules) 
 	case l.Outcome == string(review.NoFindings):
 		l.Reason = cmp.Or(l.Reason, "nothing raised")
 	case l.Outcome == string(review.Inapplicable):
-		l.Reason = cmp.Or(l.Reason, "nothing in the change for it to judge")
+		l.Reason = cmp.Or(l.Reason, "nothing for it to judge")
 	case l.Outcome != skipped:
 		l.Reason = fmt.Sprintf("%d of %s: %s", alike, review.Count(len(assignments), "assignment"), cmp.Or(l.Reason, "not finished"))
 	}

@@ -93,6 +93,15 @@ func TestTerminalFitsItsWidth(t *testing.T) {
 	}
 }
 
+func TestTerminalFoldsManySkippedLenses(t *testing.T) {
+	rec := sample.Record()
+	rec.Plan.Lenses = append(rec.Plan.Lenses, review.Lens{ID: "a"}, review.Lens{ID: "b"}, review.Lens{ID: "c"}, review.Lens{ID: "d"})
+	want := "language/python skipped no changed file matches **/*.py 4 more skipped nothing was assigned to it: a, b, c, d"
+	if text := Line(render(t, "terminal", rec, Options{})); !strings.Contains(text, want) {
+		t.Errorf("no %q in %s", want, text)
+	}
+}
+
 func TestJSONHasTheFixedFieldsAndNoNull(t *testing.T) {
 	var plan strings.Builder
 	if err := PlanJSON(&plan, empty()); err != nil || strings.Contains(plan.String(), "null") {

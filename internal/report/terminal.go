@@ -85,6 +85,7 @@ func (s *screen) lenses(lenses []LensOutcome) {
 		return
 	}
 	s.heading("Lenses", "")
+	lenses = foldSkipped(lenses)
 	names, outcomes := widest(lenses, LensOutcome.Name), widest(lenses, LensOutcome.Words)
 	for _, l := range lenses {
 		tint := cmp.Or(map[string]style{failed: red, unfinished: yellow, string(review.HasFindings): yellow, string(review.NoFindings): green}[l.Outcome], faint)
@@ -94,6 +95,28 @@ func (s *screen) lenses(lenses []LensOutcome) {
 		}
 		s.hang("  "+name+s.paint(tint, pad(l.Words(), outcomes+2)), l.Reason, faint)
 	}
+}
+
+// foldSkipped gives lenses that were skipped for one reason a single entry where
+// they are many, or the specialists would push the findings off the screen.
+func foldSkipped(lenses []LensOutcome) []LensOutcome {
+	const many = 4
+	names := map[string][]string{}
+	for _, l := range lenses {
+		if l.Outcome == skipped {
+			names[l.Reason] = append(names[l.Reason], l.Name())
+		}
+	}
+	var own, shared []LensOutcome
+	for _, l := range lenses {
+		switch same := names[l.Reason]; {
+		case l.Outcome != skipped || len(same) < many:
+			own = append(own, l)
+		case same[0] == l.Name():
+			shared = append(shared, LensOutcome{Lens: fmt.Sprint(len(same), " more"), Outcome: skipped, Reason: l.Reason + ": " + strings.Join(same, ", ")})
+		}
+	}
+	return append(own, shared...)
 }
 
 func (s *screen) spending(d Digest) {
