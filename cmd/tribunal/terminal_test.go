@@ -48,7 +48,6 @@ func (s *screen) on(pattern string, keys ...string) (shown string) {
 			s.t.Fatalf("the screen never matched %q:\n%s", pattern, shown)
 		}
 	}
-	s.t.Log(strings.TrimSpace(shown))
 	for _, key := range keys {
 		s.tmux("send-keys", key)
 	}

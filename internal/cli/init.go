@@ -32,36 +32,43 @@ func newInitCommand(app *App) *cobra.Command {
 	}
 	flags := settingFlags(cmd, "models", "thinking", "min_vendors", "allow_correlated")
 	cmd.RunE = app.atSite(flags, func(ctx context.Context, site *launch.Site, _ []string) error {
-		_, err := app.savePanel(ctx, site)
-		return err
+		if flags["models"] != nil {
+			return app.savePanel(ctx, site)
+		}
+		return app.pickPanel(ctx, site)
 	})
 	return cmd
 }
 
-// savePanel writes the panel that --models or a person chooses, if the vendor guard accepts it.
-func (app *App) savePanel(ctx context.Context, site *launch.Site) ([]string, error) {
+// pickPanel has a person choose the site's models, and saves them.
+func (app *App) pickPanel(ctx context.Context, site *launch.Site) (err error) {
+	if _, err := site.Worktree(); err != nil {
+		return err
+	}
+	if !isTerminal(app.Stdin) || !isTerminal(app.Stderr) {
+		return errors.New("the picker needs a terminal; run tribunal init --models provider/model,... (tribunal models lists them)")
+	}
+	if site.Settings.Models, err = app.pick(ctx, site); err != nil {
+		return err
+	}
+	return app.savePanel(ctx, site)
+}
+
+// savePanel writes the site's models, with globs expanded, if the vendor guard accepts them.
+func (app *App) savePanel(ctx context.Context, site *launch.Site) error {
 	root, err := site.Worktree()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	set := site.Settings
-	if set.Origins["models"].Layer < config.Environment {
-		if !app.interactive() {
-			return nil, errors.New("the picker needs a terminal; run tribunal init --models provider/model,... (tribunal models lists them)")
-		}
-		if set.Models, err = app.pick(ctx, site); err != nil {
-			return nil, err
-		}
-	}
-	options := site.PanelOptions()
-	lineup, err := panel.Describe(ctx, options)
+	lineup, err := panel.Describe(ctx, site.PanelOptions())
 	if err != nil {
-		return nil, err
+		return err
 	}
 	var models []string
 	for _, m := range lineup.Members {
 		if m.Unknown {
-			return nil, fmt.Errorf("%s: %w", m.Name, m.Err)
+			return fmt.Errorf("%s: %w", m.Name, m.Err)
 		}
 		if m.Err != nil {
 			app.notice("%s is not ready on this machine: %v", m.Name, m.Err)
@@ -73,7 +80,7 @@ func (app *App) savePanel(ctx context.Context, site *launch.Site) ([]string, err
 		models = append(models, name)
 	}
 	if lineup.Guard != nil {
-		return nil, lineup.Guard
+		return lineup.Guard
 	}
 	if lineup.AnalyzersOnly {
 		models = []string{review.Builtin}
@@ -86,11 +93,11 @@ func (app *App) savePanel(ctx context.Context, site *launch.Site) ([]string, err
 		minVendors = councilVendors
 	}
 	if err := config.SavePanel(root, models, minVendors); err != nil {
-		return nil, err
+		return err
 	}
 	app.notice("saved %s (%s) in %s; commit it to share the panel",
 		strings.Join(models, ", "), review.Count(len(lineup.Vendors), "vendor"), config.RepositoryFile)
-	return models, nil
+	return nil
 }
 
 func hasLevel(spec string) bool {
@@ -112,7 +119,7 @@ func (app *App) offerPicker(ctx context.Context, site *launch.Site) error {
 	}
 	yes, err := app.confirm(ctx, "this repository has no panel yet. Choose one now?")
 	if yes {
-		_, err = app.savePanel(ctx, site)
+		err = app.pickPanel(ctx, site)
 	}
 	return err
 }

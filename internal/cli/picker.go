@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	tea "charm.land/bubbletea/v2"
 	"charm.land/huh/v2"
 
 	"github.com/tribunal-review/tribunal/internal/launch"
@@ -63,7 +64,7 @@ func (app *App) pickProviders(ctx context.Context, ready, proposed []panel.Model
 	var options []huh.Option[string]
 	for _, m := range ready {
 		if !slices.ContainsFunc(options, func(o huh.Option[string]) bool { return o.Value == m.Provider }) {
-			options = append(options, huh.NewOption(report.Line(fmt.Sprintf("%-12s %s", m.Provider, m.Route)), m.Provider))
+			options = append(options, huh.NewOption(fmt.Sprintf("%-12s %s", report.Line(m.Provider), report.Line(m.Route)), m.Provider))
 		}
 	}
 	for _, m := range proposed {
@@ -81,13 +82,13 @@ func (app *App) pickModels(ctx context.Context, ready, proposed []panel.Model) (
 	models := slices.Concat(proposed, slices.DeleteFunc(slices.Clone(ready), func(m panel.Model) bool { return slices.Contains(specs, m.Spec) }))
 	options := make([]huh.Option[string], len(models))
 	for i, m := range models {
-		label := fmt.Sprintf("%-40s %-10s", m.Spec, m.Vendor)
+		label := fmt.Sprintf("%-44s %-10s", report.Line(m.Spec), report.Line(m.Vendor))
 		if m.Prices != nil {
 			label += fmt.Sprintf(" $%.3g / $%.3g", m.Prices.Input, m.Prices.Output)
 		}
-		options[i] = huh.NewOption(report.Line(label), m.Spec)
+		options[i] = huh.NewOption(label, m.Spec)
 	}
-	err := app.ask(ctx, several("2/3 Models", "Different vendors miss different bugs. Prices are per million tokens, in / out.", options, &specs))
+	err := app.ask(ctx, several("2/3 Models", "Vendors miss different bugs. Prices are per million tokens, in / out.", options, &specs))
 	return slices.DeleteFunc(models, func(m panel.Model) bool { return !slices.Contains(specs, m.Spec) }), err
 }
 
@@ -121,7 +122,8 @@ func several(title, description string, options []huh.Option[string], chosen *[]
 
 // ask shows one step on standard error, so that standard output holds only the report.
 func (app *App) ask(ctx context.Context, field huh.Field) error {
-	err := huh.NewForm(huh.NewGroup(field)).WithInput(app.Stdin).WithOutput(app.Stderr).RunWithContext(ctx)
+	form := huh.NewForm(huh.NewGroup(field)).WithInput(app.Stdin).WithOutput(app.Stderr)
+	err := form.WithViewHook(func(view tea.View) tea.View { view.AltScreen = true; return view }).RunWithContext(ctx)
 	if errors.Is(err, huh.ErrUserAborted) {
 		return exitError{exitInterrupted, errors.New("no panel was saved")}
 	}

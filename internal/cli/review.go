@@ -100,7 +100,7 @@ func (o *reviewOptions) run(ctx context.Context, app *App, bare bool) error {
 	record, err := r.Run(ctx)
 	live.stop()
 	if err != nil {
-		return exitError{exitIncomplete, fmt.Errorf("incomplete: %w", err)}
+		return app.brokeOff(ctx, r, err)
 	}
 	return app.conclude(context.WithoutCancel(ctx), r, record, session)
 }
@@ -118,8 +118,11 @@ func (o *reviewOptions) choosePanel(ctx context.Context, app *App, bare bool) er
 	if !o.pick {
 		return app.offerPicker(ctx, site)
 	}
-	models, err := app.savePanel(ctx, site)
-	o.flags["models"] = models
+	if o.flags["models"] != nil {
+		return errors.New("--pick saves a panel and --models never does; choose one")
+	}
+	err = app.pickPanel(ctx, site)
+	o.flags["models"] = site.Settings.Models
 	return err
 }
 
@@ -183,6 +186,20 @@ func (app *App) conclude(ctx context.Context, r *launch.Review, record *review.R
 		}
 	}
 	fmt.Fprintln(app.Stderr, verdict)
+	return exitError{code: code}
+}
+
+// brokeOff reports a run that a fault of our own, such as a full disk, ended. It is incomplete like any other.
+func (app *App) brokeOff(ctx context.Context, r *launch.Review, cause error) error {
+	record, code := r.Pass.Record(), exitIncomplete
+	if ctx.Err() != nil {
+		cause, code = errors.New("interrupted"), exitInterrupted
+	}
+	record.Run.Verdict, record.Run.Reasons = review.Incomplete, []string{"the run broke off: " + r.Site.Masker().Mask(cause.Error())}
+	if err := app.writeReport(r.Site.Settings, record, false); err != nil {
+		app.notice("%v", err)
+	}
+	fmt.Fprintln(app.Stderr, report.VerdictLine(record))
 	return exitError{code: code}
 }
 

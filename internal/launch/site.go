@@ -176,7 +176,7 @@ func (s *Site) baseRevision(ctx context.Context) (string, error) {
 		return "", err
 	}
 	if own.Base != "" {
-		return own.Base, nil
+		return cmp.Or(existing(own.Base), existing("refs/remotes/origin/"+own.Base), own.Base), nil
 	}
 	// Where there is no base, freezing says so, or the change is a patch that needs none.
 	base, _ := s.Repo.DefaultBase(ctx)
