@@ -111,9 +111,13 @@ func TestRealShellCheck(t *testing.T) {
 		"bin/deploy": "#!/usr/bin/env bash\r\nif [ \"$1\"=x ]; then echo; fi\r\n",
 		"sourced.sh": "names=(a b)\necho \"${names[0]}\"\n",
 		"other.sh":   "#!/bin/zsh\nfor x (a b) echo $x\n",
+		"zsh.sh":     "{{,us-}ascii,arabic}\n",
 		"NOTES":      "echo $1\n",
 	}))
-	expect(t, claims, err, "a.sh:3 low", "a.sh:4 medium", "bin/deploy:2 high")
+	expect(t, claims, err, "a.sh:3 low", "a.sh:4 medium", "bin/deploy:2 high", "zsh.sh:1 medium", "zsh.sh:1 medium", "zsh.sh:1 medium")
+	if len(claims) > 1 && !strings.HasSuffix(claims[1].Title, "in case cd fails (SC2164)") {
+		t.Errorf("title: %s", claims[1].Title)
+	}
 }
 
 func TestRealActionlint(t *testing.T) {

@@ -92,7 +92,7 @@ func divided(f *diff.File, open, end diff.Line, size int) bool {
 // quoted reports whether a line is where conflicts are shown on purpose: in test
 // data, or in a fenced block of a Markdown file.
 func quoted(snap *snapshot.Snapshot, name string, line int) bool {
-	if isSample(name) {
+	if isTestData(name) {
 		return true
 	}
 	if !slices.Contains([]string{".md", ".mdx", ".markdown"}, strings.ToLower(path.Ext(name))) || line == 1 {
@@ -108,8 +108,8 @@ func quoted(snap *snapshot.Snapshot, name string, line int) bool {
 	return fenced
 }
 
-// isSample reports whether a file is input for tests, which is often broken on purpose.
-func isSample(name string) bool {
+// isTestData reports whether a file is input for tests, which is often broken on purpose.
+func isTestData(name string) bool {
 	return slices.ContainsFunc(strings.Split(strings.ToLower(path.Dir(name)), "/"), func(folder string) bool {
 		return slices.Contains([]string{"testdata", "test-data", "test_data", "fixtures", "__fixtures__", "__snapshots__"}, folder)
 	})

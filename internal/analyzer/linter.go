@@ -35,6 +35,8 @@ type linter struct {
 	// args returns the arguments for a file, or nil where the file is not of its kind.
 	args  func(snap *snapshot.Snapshot, f *diff.File) []string
 	parse func(output []byte) ([]remark, error)
+	// guesses reports whether the linter had to assume the file's dialect, so that nothing it says is certain.
+	guesses func(snap *snapshot.Snapshot, f *diff.File) bool
 }
 
 // remark is one thing that a linter says.
@@ -114,6 +116,7 @@ func (l linter) lint(ctx context.Context, spec proc.Spec, snap *snapshot.Snapsho
 		return nil, fmt.Errorf("%s failed on %s: %w", l.program, f.Path, err)
 	}
 	var claims []review.Claim
+	doubtful := f.Excluded != "" || isTestData(f.Path) || l.guesses != nil && l.guesses(snap, f)
 	lines, seen := addedTo(f), map[remark]bool{}
 	for _, r := range remarks {
 		line, changed := lines.first(r.line, r.end)
@@ -121,7 +124,7 @@ func (l linter) lint(ctx context.Context, spec proc.Spec, snap *snapshot.Snapsho
 			continue
 		}
 		seen[r] = true
-		if r.severity.Reaches(review.High) && (f.Excluded != "" || isSample(f.Path)) {
+		if r.severity.Reaches(review.High) && doubtful {
 			r.severity = review.Medium
 		}
 		claims = append(claims, review.Claim{
@@ -151,10 +154,19 @@ func (l linter) run(ctx context.Context, spec proc.Spec) ([]remark, error) {
 
 // title is a message's first sentence, with its rule.
 func title(rule, message string) string {
-	sentence, _, _ := strings.Cut(strings.Join(strings.Fields(message), " "), ". ")
-	sentence = fmt.Sprintf("%.160s", strings.TrimSuffix(sentence, "."))
+	words := strings.Fields(message)
+	if last := slices.IndexFunc(words, endsSentence); last >= 0 {
+		words = append(words[:last], strings.TrimSuffix(words[last], "."))
+	}
+	sentence := fmt.Sprintf("%.160s", strings.Join(words, " "))
 	if rule == "" {
 		return sentence
 	}
 	return sentence + " (" + rule + ")"
+}
+
+// endsSentence passes over dots that belong to code or an abbreviation: "cd ...", "e.g.".
+func endsSentence(word string) bool {
+	stem, ok := strings.CutSuffix(word, ".")
+	return ok && stem != "" && !strings.Contains(stem, ".")
 }

@@ -27,7 +27,7 @@ func secrets(_ context.Context, snap *snapshot.Snapshot, _ *graph.Graph) ([]revi
 				Severity: review.High, Confidence: "high", Category: "security",
 			}
 			// Tests of TLS and signing need a key of their own, which opens nothing.
-			if !hit.Sure || hit.Rule == "private-key" && isSample(f.Path) {
+			if !hit.Sure || hit.Rule == "private-key" && isTestData(f.Path) {
 				c.Title = fmt.Sprintf("Possible secret in an added line (%s)", hit.Rule)
 				c.Severity, c.Confidence = review.Medium, "medium"
 			}

@@ -14,21 +14,23 @@ import (
 	"github.com/tribunal-review/tribunal/internal/snapshot"
 )
 
-// unsourced are the checks that complain of what ShellCheck is kept from seeing,
-// other files, or of a shell that it does not know.
-const unsourced = "SC1071,SC1090,SC1091,SC1094,SC2034,SC2154"
+// excludedChecks are the checks that complain of what ShellCheck is kept from seeing,
+// other files, or of a shell that it does not know, and the note that only points at another.
+const excludedChecks = "SC1009,SC1071,SC1090,SC1091,SC1094,SC2034,SC2154"
 
 // advisory are ShellCheck's errors that working scripts often have: a missing or
 // odd shebang, and arrays that are split or joined on purpose.
 var advisory = []int{1008, 1128, 2045, 2068, 2096, 2145, 2148, 2199, 2239}
 
 func shellCheck() linter {
-	return linter{program: "shellcheck", args: shellCheckArgs, parse: parseShellCheck}
+	return linter{program: "shellcheck", args: shellCheckArgs, parse: parseShellCheck, guesses: func(snap *snapshot.Snapshot, f *diff.File) bool {
+		return interpreter(snap, f) == ""
+	}}
 }
 
 func shellCheckArgs(snap *snapshot.Snapshot, f *diff.File) []string {
 	// Without --external-sources, and on standard input, no other file is opened.
-	args := []string{"--norc", "--format=json1", "--exclude=" + unsourced}
+	args := []string{"--norc", "--format=json1", "--exclude=" + excludedChecks}
 	ext := strings.ToLower(path.Ext(f.Path))
 	named := slices.Contains([]string{".sh", ".bash", ".ksh", ".dash"}, ext)
 	if !named && ext != "" {

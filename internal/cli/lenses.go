@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tribunal-review/tribunal/internal/config"
+	"github.com/tribunal-review/tribunal/internal/launch"
 	"github.com/tribunal-review/tribunal/internal/lens"
 	"github.com/tribunal-review/tribunal/internal/report"
 	"github.com/tribunal-review/tribunal/internal/review"
@@ -17,10 +17,7 @@ import (
 
 func init() { register(newLensesCommand) }
 
-type lensesOptions struct {
-	flags config.Flags
-	json  bool
-}
+type lensesOptions struct{ json bool }
 
 func newLensesCommand(app *App) *cobra.Command {
 	var options lensesOptions
@@ -30,19 +27,15 @@ func newLensesCommand(app *App) *cobra.Command {
 		Long:    "List the bundled lenses, the repository's, and those from --lenses and --practices. It reads no diff and calls no model.",
 		GroupID: groupSetUp,
 		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return runLenses(cmd.Context(), app, options) },
 	}
-	options.flags = settingFlags(cmd, "lenses", "practices")
+	cmd.RunE = app.atSite(settingFlags(cmd, "lenses", "practices"), func(_ context.Context, site *launch.Site, _ []string) error {
+		return runLenses(app, site, options)
+	})
 	cmd.Flags().BoolVar(&options.json, "json", false, "Print one JSON document, with each lens's text.")
 	return cmd
 }
 
-func runLenses(ctx context.Context, app *App, options lensesOptions) error {
-	site, err := app.site(ctx, options.flags)
-	if err != nil {
-		return err
-	}
-	defer site.Close()
+func runLenses(app *App, site *launch.Site, options lensesOptions) error {
 	lenses, warnings, err := site.Lenses()
 	if err != nil {
 		return err
