@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/tribunal-review/tribunal/internal/graph"
 )
@@ -80,7 +81,7 @@ func (g *gathering) define(hits *graph.Hits, u usage) []target {
 	if found.Missing && u.file.Side != base {
 		g.notes.add(missing, u.Name)
 	}
-	if found.Rivals > 0 && u.Call {
+	if found.Rivals > 0 && u.Call && !slices.ContainsFunc(g.notes[ambiguous], func(s string) bool { return strings.HasPrefix(s, u.Name+" ") }) {
 		g.notes.add(ambiguous, fmt.Sprintf("%s (%d)", u.Name, found.Rivals))
 	}
 	if found.Rivals > maxRivals || found.Bond == graph.ByName && !u.Call && (found.Rivals > 0 || len(u.Name) < 8) {

@@ -89,9 +89,7 @@ func newGathering(snap *snapshot.Snapshot, g *graph.Graph, s shard.Shard, budget
 func (g *gathering) ask(query *graph.Query) {
 	for _, n := range g.names {
 		for _, u := range n.usages {
-			for _, spelling := range u.file.Spellings(u.Use) {
-				query.Add(u.file.Path, spelling)
-			}
+			query.AddUse(u.file, u.Use)
 		}
 	}
 	for _, c := range g.changed {

@@ -21,6 +21,13 @@ const (
 	halfway = 0.35
 	// spill is the share of a passage's weight that its neighbours in one function get.
 	spill = 0.5
+	// Each passage of a changed file weighs sameFile, and up to nextToEdit more, of which half is left after fadeLines.
+	sameFile   = 0.1
+	nextToEdit = 0.25
+	fadeLines  = 60
+	// nearFile scales the passages of an unchanged file in a changed file's folder, and farFile those of any other.
+	nearFile = 0.78
+	farFile  = 0.6
 )
 
 // leadToSimilar adds the passages that use the same names as the change: the
@@ -45,9 +52,9 @@ func (g *gathering) leadToSimilar() {
 		if err != nil {
 			continue
 		}
-		weight := 0.6
+		weight := farFile
 		if slices.ContainsFunc(g.sources, func(s *source) bool { return s.weight == 1 && graph.Distance(s.Path, path) == 0 }) {
-			weight = 0.78
+			weight = nearFile
 		}
 		if graph.IsTest(path) {
 			weight /= 2
@@ -103,7 +110,7 @@ func (g *gathering) addPassages(f *graph.File, index map[string]int, weight floa
 		nearness := 0.0
 		for _, e := range edits {
 			gap := max(passage.start-e.added.end, e.added.start-passage.end, 0)
-			nearness = max(nearness, 0.1+0.25/(1+float64(gap)/60))
+			nearness = max(nearness, sameFile+nextToEdit/(1+float64(gap)/fadeLines))
 		}
 		sum += nearness
 		if l.score = scoreSimilar * weight * sum / (sum + halfway); l.score >= minScore {

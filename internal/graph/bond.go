@@ -1,10 +1,13 @@
 package graph
 
 import (
+	"cmp"
 	"go/token"
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/tribunal-review/tribunal/internal/review"
 )
 
 // Symbol is a definition with its file.
@@ -124,6 +127,23 @@ func (g *Graph) memberBond(from *File, use Use, to Symbol) Bond {
 	if elsewhere := from.bindingsOf(to.Owner); len(elsewhere) > 0 && !sees {
 		return Unrelated
 	}
+	receiver := from.receiverType(use)
+	if receiver.name == to.Owner && g.mayBe(from, receiver, to) {
+		if sees {
+			return Certain
+		}
+		return VeryLikely
+	}
+	if g.isOutsideType(from, receiver) {
+		return Unrelated
+	}
+	if receiver.name != "" && receiver.name != "New" {
+		// The declared type may be a supertype of the owner, or inherit from it.
+		if sees || slices.Contains(to.File.supersOf(to.Owner), receiver.name) {
+			return Near
+		}
+		return ByName
+	}
 	bond := ByName
 	for _, sign := range []bool{sees, from.mentions(to.Owner) && (sees || !from.language.isGo()), resembles(use.Qualifier, to.Owner) || from.ownerAt(use.Line) == to.Owner} {
 		if sign {
@@ -131,6 +151,21 @@ func (g *Graph) memberBond(from *File, use Use, to Symbol) Bond {
 		}
 	}
 	return bond
+}
+
+// mayBe reports whether a type's package, where it is written, is that of a definition.
+func (g *Graph) mayBe(from *File, t typeName, to Symbol) bool {
+	imports := from.bindingsOf(t.qualifier)
+	if t.qualifier == "" || len(imports) == 0 {
+		return !from.language.isGo() || sharePackage(from, to.File)
+	}
+	return !from.language.isGo() || g.leadsTo(from, imports[0], to.File)
+}
+
+// isOutsideType reports whether a type is imported from outside the repository.
+func (g *Graph) isOutsideType(from *File, t typeName) bool {
+	imports := from.bindingsOf(cmp.Or(t.qualifier, t.name))
+	return t.name != "" && len(imports) > 0 && from.language.has(mustImport) && !from.language.has(renamedRoots) && len(g.boundFiles(from, imports[0])) == 0
 }
 
 // resembles reports whether a variable is named after a type, as userStore is after Store.
@@ -188,7 +223,7 @@ func (g *Graph) exported(from *File, b binding, name string, hops int) []Symbol 
 		return nil
 	}
 	var symbols []Symbol
-	for _, f := range g.heads(files...) {
+	for _, f := range g.heads(slices.DeleteFunc(slices.Clone(files), func(path string) bool { return !g.mayExport(path, name) })...) {
 		own := slices.DeleteFunc(symbolsOf(f, name), func(s Symbol) bool {
 			return s.Local || f.IsImport(s.Line) || s.Owner != "" && !f.language.has(implicitSelf) && s.Owner != b.name && b.name != "default" && b.name != ""
 		})
@@ -199,13 +234,20 @@ func (g *Graph) exported(from *File, b binding, name string, hops int) []Symbol 
 		for _, passed := range f.bindingsOf(name) {
 			symbols = append(symbols, g.exported(f, passed, passed.name, hops-1)...)
 		}
-		if open := f.bindingsOf(""); len(open) <= maxModuleFiles && !f.language.has(macros) {
+		if open := f.bindingsOf(""); len(open) <= 4*maxModuleFiles && !f.language.has(macros) {
 			for _, passed := range open {
 				symbols = append(symbols, g.exported(f, passed, name, hops-1)...)
 			}
 		}
 	}
 	return symbols
+}
+
+// mayExport spares the parsing of a file that neither holds a name nor passes on all of another's.
+func (g *Graph) mayExport(path, name string) bool {
+	source, _ := g.snap.Raw(review.Head, path)
+	text := &blob{source: source}
+	return text.holdsAny(name, "export *", "import *", "::*", "require")
 }
 
 // maxModuleFiles is the most files that are parsed to follow one import.

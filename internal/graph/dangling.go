@@ -214,12 +214,8 @@ func selects(source []byte, qualifier *ast.Ident, member string) bool {
 
 // goneFromFile reports whether nothing in the file can still bind the removed name. Calls of it may remain.
 func (r removal) goneFromFile() bool {
-	for at := range r.now.occurrences(r.Name) {
-		for range r.now.code(at, at+1) {
-			if use := r.now.useAt(at, at+len(r.Name)); !use.Call || r.now.language.name != "Python" {
-				return false
-			}
-		}
+	if slices.ContainsFunc(r.now.UsesOf(r.Name), func(u Use) bool { return !u.Call || r.now.language.name != "Python" }) {
+		return false
 	}
 	if r.now.language.name == "Java" {
 		return len(r.now.supersOf(r.Owner)) == 0 && len(r.now.Named(r.Owner)) > 0 && !r.now.holdsAny("lombok")

@@ -21,8 +21,18 @@ type Target struct {
 	Missing bool
 }
 
-// Spellings returns the names under which a use may be defined: its own, and those that imports rename.
-func (f *File) Spellings(use Use) []string {
+// AddUse asks for all that Hits.Define needs to know about a use.
+func (q *Query) AddUse(from *File, use Use) {
+	for _, name := range from.spellings(use) {
+		q.Add(from.Path, name)
+	}
+	if receiver := from.receiverType(use); receiver.name != "" && from.Family() != "" {
+		q.add(receiver.name, q.graph.scopeOf(from.Path, use.Name))
+	}
+}
+
+// spellings returns the names under which a use may be defined: its own, and those that imports rename.
+func (f *File) spellings(use Use) []string {
 	names := []string{use.Name}
 	for _, b := range f.bindingsOf(use.Name) {
 		if !use.Member && b.name != "" && b.name != use.Name && b.name != "default" {
@@ -32,7 +42,7 @@ func (f *File) Spellings(use Use) []string {
 	return names
 }
 
-// Define finds what a use stands for. The query must have held its Spellings.
+// Define finds what a use stands for. The query must have held the use.
 func (h *Hits) Define(from *File, use Use) Target {
 	g := h.graph
 	if symbols := g.imported(from, use); len(symbols) > 0 && slices.ContainsFunc(symbols, hasBody) {
@@ -55,7 +65,7 @@ func (h *Hits) Define(from *File, use Use) Target {
 		return target
 	}
 	defining := 0
-	for _, name := range from.Spellings(use) {
+	for _, name := range from.spellings(use) {
 		files, total := h.defining(from, use, name)
 		defining += total
 		for _, f := range files {
@@ -123,7 +133,7 @@ func (h *Hits) isOutside(from *File, use Use) bool {
 	}
 	imports := importsFor(from, use)
 	if len(imports) == 0 {
-		return !use.Member && !l.isGo() && l.isBuiltin(use.Name)
+		return !use.Member && !l.isGo() && l.isBuiltin(use.Name) || h.graph.isOutsideType(from, from.receiverType(use))
 	}
 	return !l.has(renamedRoots) && len(h.graph.boundFiles(from, imports[0])) == 0
 }
@@ -148,7 +158,7 @@ func (h *Hits) defining(from *File, use Use, name string) (files []*File, total 
 	if !use.Call && !from.language.has(bareCalls) {
 		limit /= 2
 	}
-	inTest := IsTest(from.Path)
+	inTest, receiver := IsTest(from.Path), from.receiverType(use)
 	files = h.best(h.of(from.Path, name), limit, func(found hit, path string) int {
 		distance := Distance(from.Path, path)
 		seen := visible[path] || visible[stemOf(path)] || distance == 0 && (!confined || len(imports) == 0)
@@ -167,6 +177,9 @@ func (h *Hits) defining(from *File, use Use, name string) (files []*File, total 
 		if visible[path] || resembles(use.Qualifier, strings.ReplaceAll(stemOf(path), "_", "")) {
 			rank += 10
 		}
+		if h.holds(found.file, receiver.name) {
+			rank += 15
+		}
 		return rank
 	})
 	return files, total
@@ -178,7 +191,9 @@ func (g *Graph) needsDefinition(from *File, use Use) bool {
 		return false
 	}
 	if imports := importsFor(from, use); len(imports) > 0 {
-		return len(g.boundFiles(from, imports[0])) > 0 && (!use.Member || imports[0].name == "")
+		// Where an import's path is only guessed at, the module may as well be from outside.
+		isSure := from.language.has(mustImport) && !from.language.has(renamedRoots) || strings.HasPrefix(imports[0].module, ".") || strings.HasPrefix(imports[0].module, "crate")
+		return isSure && len(g.boundFiles(from, imports[0])) > 0 && (!use.Member || imports[0].name == "")
 	}
 	// A capital marks a standard type in most languages; a name that is also mentioned uncalled is a local value.
 	isType := unicode.IsUpper(rune(use.Name[0])) && !from.language.isGo()
@@ -201,7 +216,7 @@ func (g *Graph) Forwards(ctx context.Context, wrappers []Symbol) ([][]Symbol, er
 		passed[i] = s.forwarded()
 		for _, use := range passed[i] {
 			for _, folder := range g.foldersFor(s.File, use) {
-				for _, name := range s.File.Spellings(use) {
+				for _, name := range append(s.File.spellings(use), s.File.receiverType(use).name) {
 					query.add(name, scope{family: s.File.language.family, folder: folder})
 				}
 			}

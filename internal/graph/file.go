@@ -24,7 +24,8 @@ type blob struct {
 	language *language
 	source   []byte
 	// starts holds the offset of each line, and then the source's length.
-	starts []int32
+	starts       []int32
+	declarations memo[string, []declaration]
 }
 
 // Use is an occurrence of a name in code.
@@ -111,6 +112,11 @@ func (b *blob) code(from, to int) iter.Seq2[int, int] {
 	}
 }
 
+func (b *blob) isCode(offset int) bool {
+	next := b.proseFrom(offset)
+	return len(next) == 0 || int(next[0].from) > offset
+}
+
 // Words yields each word of lines start to end with its line, those of strings too, but not those of comments.
 func (b *blob) Words(start, end int) iter.Seq2[int, []byte] {
 	return func(yield func(int, []byte) bool) {
@@ -195,7 +201,7 @@ func (b *blob) mentions(name string) bool {
 func (b *blob) UsesOf(name string) []Use {
 	var uses []Use
 	for at := range b.occurrences(name) {
-		for range b.code(at, at+1) {
+		if b.isCode(at) {
 			uses = append(uses, b.useAt(at, at+len(name)))
 		}
 	}

@@ -57,8 +57,8 @@ const (
 const (
 	goBuiltins     = "append cap clear close complex copy delete imag len make max min new panic print println real recover any bool byte rune string error int int8 int16 int32 int64 uint uint8 uint16 uint32 uint64 uintptr float32 float64 complex64 complex128 comparable iota"
 	pythonBuiltins = "abs aiter all anext any ascii bin bool breakpoint bytearray bytes callable chr classmethod compile complex delattr dict dir divmod enumerate eval exec exit filter float format frozenset getattr globals hasattr hash help hex id input int isinstance issubclass iter len list locals map max memoryview min next object oct open ord pow print property quit range repr reversed round set setattr slice sorted staticmethod str sum super tuple type vars zip"
-	scriptBuiltins = "require describe it test expect beforeEach afterEach beforeAll afterAll fetch parseInt parseFloat isNaN setTimeout setInterval clearTimeout clearInterval encodeURIComponent decodeURIComponent structuredClone"
-	cBuiltins      = "assert calloc close defined exit fclose fopen fprintf free malloc memcmp memcpy memmove memset open printf read realloc snprintf strchr strcmp strcpy strdup strlen strncmp write"
+	scriptBuiltins = "require spyOn describe it test expect beforeEach afterEach beforeAll afterAll fetch parseInt parseFloat isNaN setTimeout setInterval clearTimeout clearInterval encodeURIComponent decodeURIComponent structuredClone"
+	cBuiltins      = "assert static_assert calloc close defined exit fclose fopen fprintf free malloc memcmp memcpy memmove memset open printf read realloc snprintf strchr strcmp strcpy strdup strlen strncmp write"
 )
 
 var languages = []*language{

@@ -46,12 +46,15 @@ func (g *Graph) NewQuery() *Query {
 
 // Add asks for a name as the file at path sees it.
 func (q *Query) Add(path, name string) {
-	if family := familyOf(path); family != "" && name != "" {
+	if IsCode(path) {
 		q.add(name, q.graph.scopeOf(path, name))
 	}
 }
 
 func (q *Query) add(name string, in scope) {
+	if name == "" {
+		return
+	}
 	if _, known := q.names[name]; !known {
 		q.names[name] = int32(len(q.names))
 	}
@@ -62,9 +65,7 @@ func (q *Query) add(name string, in scope) {
 func (q *Query) AddSymbol(s Symbol) {
 	in := q.graph.scopeOf(s.File.Path, s.Name)
 	for _, name := range slices.Concat([]string{s.Name}, s.companions(), s.relatives(), s.methods()) {
-		if name != "" {
-			q.add(name, in)
-		}
+		q.add(name, in)
 	}
 	for _, name := range s.methods() {
 		q.Add(s.File.Path, name)

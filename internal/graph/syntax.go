@@ -142,10 +142,8 @@ func (b *blob) conflictMarker() int {
 		return 0
 	}
 	for line := 1; line <= b.Lines(); line++ {
-		if at := int(b.starts[line-1]); bytes.HasPrefix(b.line(line), []byte("<<<<<<< ")) {
-			for range b.code(at, at+1) {
-				return line
-			}
+		if bytes.HasPrefix(b.line(line), []byte("<<<<<<< ")) && b.isCode(int(b.starts[line-1])) {
+			return line
 		}
 	}
 	return 0

@@ -146,9 +146,13 @@ func (r *treeReader) define(captures map[string]*sitter.Node) {
 		if end.Column > 0 {
 			end.Row++
 		}
+		owner := lastWord(r.text(captures["owner"]))
+		if qualified := outerWords([]byte(r.text(captures["name"]))); owner != "" && len(qualified) > 1 {
+			owner = qualified[len(qualified)-2]
+		}
 		line := lineOf(captures["name"])
 		r.nodes = append(r.nodes, definitionNode{Definition{
-			Name: name, Owner: lastWord(r.text(captures["owner"])), Kind: kind,
+			Name: name, Owner: owner, Kind: kind,
 			Start: lineOf(node), Line: line, End: max(line, int(end.Row)),
 		}, extentOf(node), captures["name"].StartByte()})
 	}

@@ -117,6 +117,7 @@ func (g *Graph) sitesIn(f *File, s Symbol) []Site {
 	}
 	type shape struct {
 		qualifier, owner string
+		receiver         typeName
 		member           bool
 	}
 	var sites []Site
@@ -127,7 +128,7 @@ func (g *Graph) sitesIn(f *File, s Symbol) []Site {
 			if f.Defines(use) || isRecursion || f.IsImport(use.Line) {
 				continue
 			}
-			key := shape{use.Qualifier, f.ownerAt(use.Line), use.Member}
+			key := shape{use.Qualifier, f.ownerAt(use.Line), f.receiverType(use), use.Member}
 			if _, known := bonds[key]; !known {
 				bonds[key] = g.bond(f, use, s)
 			}

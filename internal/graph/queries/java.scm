@@ -13,6 +13,6 @@
 
 (package_declaration [(identifier) (scoped_identifier)] @package)
 (import_declaration (scoped_identifier) @path .)
-(import_declaration (scoped_identifier) @module (asterisk))
+(import_declaration [(identifier) (scoped_identifier)] @module (asterisk))
 
 [(line_comment) (block_comment) (string_literal) (character_literal)] @text

@@ -1,0 +1,67 @@
+package graph
+
+import (
+	"bytes"
+	"regexp"
+	"sync"
+	"unicode"
+)
+
+// typeName is a type as a declaration writes it.
+type typeName struct{ qualifier, name string }
+
+const typePattern = `(?:(\w+)(?:\.|::))?([A-Z]\w*)`
+
+// typeAfter matches what follows a variable's name: "*pkg.T", ": T", "= new T(", ":= pkg.NewT(", "= T::new(".
+var typeAfter = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:[?!]?:? +["*&]?(?:mut )?` + typePattern + `(?:[^\w.(:]|$)| *:?= *(?:new |&)?` + typePattern + `(?:[({<]|(?:\.|::)new\b))`)
+})
+
+// typeBefore matches what precedes it: "T ", "T *", "const T &", "T $".
+var typeBefore = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\b` + typePattern + `(?:<[^()=]*>)?(?: +[*&]?|[*&] )\$?$`)
+})
+
+// receiverType reads the type of the value that a member is taken from off its
+// nearest declaration in the file. It is a guess that ranks, and proves nothing.
+func (b *blob) receiverType(use Use) typeName {
+	if use.Qualifier == "" || selves()[use.Qualifier] || !b.Parsed() {
+		return typeName{}
+	}
+	declared := b.declarations.sure(use.Qualifier, func() []declaration { return b.declarationsOf(use.Qualifier) })
+	var nearest typeName
+	for i, d := range declared {
+		if i == 0 || d.line <= use.Line {
+			nearest = d.typeName
+		}
+	}
+	return nearest
+}
+
+type declaration struct {
+	typeName
+	line int
+}
+
+func (b *blob) declarationsOf(variable string) []declaration {
+	var declared []declaration
+	for at := range b.occurrences(variable) {
+		end := at + len(variable)
+		if end == len(b.source) || b.source[end] == '.' || !b.isCode(at) {
+			continue
+		}
+		line := b.lineAt(at)
+		after := b.source[end:min(int(b.starts[line]), end+maxLookAround)]
+		before := b.source[max(int(b.starts[line-1]), at-maxLookAround):at]
+		if match := typeAfter().FindSubmatch(after); match != nil {
+			name := bytes.Join([][]byte{match[2], match[4]}, nil)
+			if made, ok := bytes.CutPrefix(name, []byte("New")); ok && len(made) > 0 && unicode.IsUpper(rune(made[0])) {
+				name = made
+			}
+			declared = append(declared, declaration{typeName{string(match[1]) + string(match[3]), string(name)}, line})
+		} else if match := typeBefore().FindSubmatch(before); match != nil && !b.language.has(mustImport) {
+			declared = append(declared, declaration{typeName{string(match[1]), string(match[2])}, line})
+		}
+	}
+	return declared
+}
