@@ -10,6 +10,7 @@ const (
 
 var (
 	keyMarker = lazily(`-----(BEGIN|END)[ A-Z0-9_-]{0,100}PRIVATE KEY(?: BLOCK)?-----`)
+	keyText   = lazily(`[\w+/=\\ \t"',]*[\w+/=]`)
 	keyHeader = lazily(`^\W*(?:$|(?:Proc-Type|DEK-Info|Version|Comment): )`)
 )
 
@@ -38,7 +39,12 @@ func keyBlocks(lines []string, found map[int][]span) {
 			}
 			start, stop := longestBase64(line[marker[1]:end])
 			if stop-start >= keyWidth {
-				add(i, marker[1], end)
+				// Only what a key is made of is masked, so that a false marker hides no code.
+				for _, piece := range keyText().FindAllStringIndex(line[marker[1]:end], -1) {
+					if piece[1]-piece[0] >= keyWidth {
+						add(i, marker[1]+piece[0], marker[1]+piece[1])
+					}
+				}
 			}
 			if m+1 == len(markers) {
 				keyBody(lines, i+1, stop-start >= keyWidth, add)

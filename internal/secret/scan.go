@@ -5,6 +5,9 @@ import (
 	"strings"
 )
 
+// Generic is the rule for any random value that is assigned to a name such as "key" or "token".
+const Generic = "generic-api-key"
+
 // span is a secret's place in a line.
 type span struct {
 	start, end int
@@ -90,7 +93,7 @@ func widen(windows []window, r *rule, line string, at int) []window {
 // promising spares the regular expressions where one of the commonest keywords cannot start a secret.
 func (k keyword) promising(line string, at int) bool {
 	switch {
-	case k.rule.ID == "generic-api-key":
+	case k.rule.ID == Generic:
 		// The value must be random enough to be a key, and gitleaks allows any that is all letters.
 		return hasValue(line[at:min(at+reachAfter/2, len(line))])
 	case len(k.text) == 2:

@@ -108,6 +108,12 @@ func TestPrivateKeys(t *testing.T) {
 	}
 }
 
+func TestAFalseMarkerHidesNoCode(t *testing.T) {
+	if got := New().Mask("/*" + begin + random(64) + "*/ run(this)\nrun(that)"); !strings.HasSuffix(got, "*/ run(this)\nrun(that)") {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestFilesOfCredentials(t *testing.T) {
 	for name, want := range map[string]bool{".env": true, "a/.env.local": true, "prod.env": true, ".ENV": true, ".netrc": true, ".env.example": false, "env.go": false, ".environment": false} {
 		if HoldsCredentials(name) != want {

@@ -2,7 +2,6 @@ package snapshot
 
 import (
 	"bytes"
-	"context"
 	"path"
 	"regexp"
 	"slices"
@@ -82,31 +81,15 @@ func (r rules) byName(name string) string {
 	return ""
 }
 
-func (s *Snapshot) baseAttributes(ctx context.Context, files []*diff.File) (git.Attributes, error) {
-	if len(files) == 0 || s.repo == nil {
-		return nil, nil
-	}
-	entries, err := s.base.entries()
-	if err != nil {
-		return nil, err
-	}
-	var paths []string
+// What decides on exclusion in a .gitattributes file.
+var attributeNames = []string{"linguist-generated", "linguist-vendored", "diff"}
+
+// bothNames lists the files' paths in the base and in the head.
+func bothNames(files []*diff.File) (paths []string) {
 	for _, f := range files {
 		paths = append(paths, f.Path, f.BasePath())
 	}
-	sources := slices.DeleteFunc(attributeFiles(entries, paths), func(e git.Entry) bool { return !inGit(e) })
-	return s.repo.AttributesFrom(ctx, sources, paths, "linguist-generated", "linguist-vendored", "diff")
-}
-
-// attributeFiles picks the .gitattributes files that bear on the paths.
-func attributeFiles(entries []git.Entry, paths []string) (sources []git.Entry) {
-	for _, e := range entries {
-		dir, _ := path.Split(e.Path)
-		if git.IsAttributes(e.Path) && e.Mode != diff.Symlink && slices.ContainsFunc(paths, func(p string) bool { return strings.HasPrefix(p, dir) }) {
-			sources = append(sources, e)
-		}
-	}
-	return sources
+	return slices.Compact(paths)
 }
 
 // markedGenerated finds the files whose header said "generated" in the base, and still does.

@@ -127,7 +127,7 @@ func (s *Snapshot) compare(ctx context.Context, r rules, unread map[string]strin
 		if files, err = s.changes(inner); err != nil {
 			return err
 		}
-		if r.attributes, err = s.baseAttributes(inner, files); err != nil {
+		if r.attributes, err = s.repo.AttributesAt(inner, s.Base, bothNames(files), attributeNames...); err != nil {
 			return err
 		}
 		r.marked, err = s.markedGenerated(files)

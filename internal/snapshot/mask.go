@@ -31,7 +31,8 @@ func (s *Snapshot) maskFiles() {
 	_ = group.Wait()
 	s.hits = map[string][]secret.Hit{}
 	for i, f := range s.Files {
-		s.hits[f.Path] = hits[i]
+		// A lockfile is full of checksums beside names such as "auth" and "token".
+		s.hits[f.Path] = slices.DeleteFunc(hits[i], func(h secret.Hit) bool { return f.Excluded == lockfile && h.Rule == secret.Generic })
 	}
 }
 

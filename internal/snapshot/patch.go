@@ -15,7 +15,9 @@ import (
 // surroundings are the files around a patch.
 type surroundings struct {
 	*tree
-	id string
+	// id identifies them, and is that of a git tree where isGit is set.
+	id    string
+	isGit bool
 	// prefix is the folder of the tree in which the patch may have been made.
 	prefix string
 }
@@ -53,13 +55,17 @@ func (s *Snapshot) freezePatch(ctx context.Context, o Options) error {
 		identity = append(identity, f.OldBlob, f.NewBlob)
 	}
 	s.Head = review.Hash(identity...)
-	return s.excludeFromPatch(ctx, s.inScope(files), rules{generated: o.Generated, include: o.Include})
+	r := rules{generated: o.Generated, include: o.Include}
+	// The worktree's attributes may be the patch's own doing, and then count for nothing.
+	if around.isGit && !slices.ContainsFunc(bothNames(files), git.IsAttributes) {
+		if r.attributes, err = s.repo.AttributesAt(ctx, around.id, bothNames(files), attributeNames...); err != nil {
+			return err
+		}
+	}
+	return s.excludeFromPatch(s.inScope(files), r)
 }
 
-func (s *Snapshot) excludeFromPatch(ctx context.Context, files []*diff.File, r rules) (err error) {
-	if r.attributes, err = s.baseAttributes(ctx, files); err != nil {
-		return err
-	}
+func (s *Snapshot) excludeFromPatch(files []*diff.File, r rules) (err error) {
 	if r.marked, err = s.markedGenerated(files); err != nil {
 		return err
 	}
@@ -100,7 +106,7 @@ func (s *Snapshot) surround(ctx context.Context, o Options, files []*diff.File) 
 	if err != nil {
 		return surroundings{}, err
 	}
-	around := surroundings{s.gitTree(s.Head), s.Head, repo.Prefix}
+	around := surroundings{tree: s.gitTree(s.Head), id: s.Head, isGit: true, prefix: repo.Prefix}
 	around.rebase(files)
 	return around, nil
 }

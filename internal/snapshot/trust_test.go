@@ -192,6 +192,7 @@ func TestSecretsAreMaskedEverywhere(t *testing.T) {
 	r.Write("secret.yaml", manifest+"  password: c3dvcmRmaXNo\n")
 	r.Write(".gitleaks.toml", "[allowlist]\npaths = ['.*']\n")
 	r.Write("node_modules/x/package-lock.json", "\n"+token+"\n")
+	r.Write("go.sum", "example.com/auth/key v1.0.0 h1:"+randomText(7, 43)+"=\n")
 	r.Write("notes", "uses "+known+"\n")
 	r.Commit("use " + token)
 	r.Write(".env", "DEBUG=true\nDB_PASS=hunter two\nexport PEM=\"first half\nsecond-half\"\n")
@@ -200,7 +201,7 @@ func TestSecretsAreMaskedEverywhere(t *testing.T) {
 	secrets := append(body, edited[10], token, old, old[:20], known, "hunter", "first half", "second-half", "c3dvcmRmaXNo")
 	wantNoLeak(t, s, secrets...)
 	wantText(t, s, review.Head, ".env", "DEBUG=true\nDB_PASS=[masked:env-value]\nexport PEM=[masked:env-value]\n[masked:env-value]")
-	for path, want := range map[string]string{"old.go": "1 github-pat true", "node_modules/x/package-lock.json": "2 github-pat true", "key.pem": "12 private-key true", "heading.py": ""} {
+	for path, want := range map[string]string{"old.go": "1 github-pat true", "node_modules/x/package-lock.json": "2 github-pat true", "key.pem": "12 private-key true", "heading.py": "", "go.sum": ""} {
 		var got string
 		for _, hit := range s.Hits(path) {
 			got += fmt.Sprint(hit.Line, " ", hit.Rule, " ", hit.Sure)

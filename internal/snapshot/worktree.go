@@ -26,7 +26,7 @@ func (s *Snapshot) freezeEdits(ctx context.Context, status git.Status, stateDir 
 		return nil, err
 	}
 	s.closers = append(s.closers, folder.release)
-	w := &worktree{repo: s.repo, reader: s.reader, writer: s.repo.Writer(folder.dir), unread: map[string]string{}}
+	w := &worktree{repo: s.repo, reader: s.reader, beneath: s.Head, writer: s.repo.Writer(folder.dir), unread: map[string]string{}}
 	edits, err := w.store(ctx, status.Unstaged)
 	if err != nil {
 		return nil, err
@@ -49,7 +49,9 @@ type worktree struct {
 	reader *git.Reader
 	writer *git.Writer
 	root   *os.Root
-	unread map[string]string
+	// beneath is the tree of the last commit.
+	beneath string
+	unread  map[string]string
 }
 
 func (w *worktree) store(ctx context.Context, files []git.Entry) (edits []git.Entry, err error) {
@@ -61,7 +63,7 @@ func (w *worktree) store(ctx context.Context, files []git.Entry) (edits []git.En
 	if err != nil {
 		return nil, err
 	}
-	filtered, err := w.filtered(ctx, files, attributes)
+	filtered, err := w.filtered(ctx, paths, attributes)
 	if err != nil {
 		return nil, err
 	}
@@ -115,29 +117,17 @@ func (w *worktree) store(ctx context.Context, files []git.Entry) (edits []git.En
 
 // filtered names the configured filter of each file that has one. The committed
 // attributes count too, so that deleting a line of them lays no decrypted file bare.
-func (w *worktree) filtered(ctx context.Context, files []git.Entry, attributes git.Attributes) (map[string]string, error) {
-	var committed git.Attributes
-	if slices.ContainsFunc(files, func(e git.Entry) bool { return git.IsAttributes(e.Path) }) || len(attributes) > 0 {
-		var paths []string
-		for _, e := range files {
-			paths = append(paths, e.Path)
-		}
-		// Before the first commit there is no HEAD, and so nothing to list.
-		entries, _ := w.repo.List(ctx, "HEAD")
-		var err error
-		if committed, err = w.repo.AttributesFrom(ctx, attributeFiles(entries, paths), paths, "filter"); err != nil {
-			return nil, err
-		}
-	}
-	if len(attributes)+len(committed) == 0 {
-		return nil, nil
+func (w *worktree) filtered(ctx context.Context, paths []string, attributes git.Attributes) (map[string]string, error) {
+	committed, err := w.repo.AttributesAt(ctx, w.beneath, paths, "filter")
+	if len(attributes)+len(committed) == 0 || err != nil {
+		return nil, err
 	}
 	configured, err := w.repo.Filters(ctx)
 	filtered := map[string]string{}
-	for _, e := range files {
-		for _, name := range []string{attributes[e.Path]["filter"], committed[e.Path]["filter"]} {
+	for _, path := range paths {
+		for _, name := range []string{attributes[path]["filter"], committed[path]["filter"]} {
 			if configured[name] {
-				filtered[e.Path] = name
+				filtered[path] = name
 			}
 		}
 	}
