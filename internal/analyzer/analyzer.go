@@ -75,8 +75,11 @@ func addedTo(f *diff.File) addedLines {
 
 // first returns the first added line in a range.
 func (a addedLines) first(start, end int) (line int, ok bool) {
+	if _, ok := a[start]; ok || end <= start {
+		return start, ok
+	}
 	for n := range a {
-		if start <= n && n <= max(start, end) && (!ok || n < line) {
+		if start <= n && n <= end && (!ok || n < line) {
 			line, ok = n, true
 		}
 	}
