@@ -134,6 +134,7 @@ func TestEverySpellingGivesOneLens(t *testing.T) {
 	const markdown = "---\nwhen:\n  paths: [\"*.go\"]\neffort: low\nneeds: [intent]\n---\nLook.\n"
 	for name, text := range (files{
 		"plain/a.md":  markdown,
+		"mac/a.md":    strings.ReplaceAll(markdown, "\n", "\r"),
 		"saved/A.MD":  "\ufeff\r\n" + strings.ReplaceAll(markdown, "\n", "  \r\n"),
 		"short/a.md":  "---\n# ours\nWhen.Paths: '*.go'\n\nEffort: LOW\nneeds: Intent\ndormant: no\n---\n\nLook.",
 		"list.yaml":   "---\n- id: A\n  when: {paths: ['*.go']}\n  effort: low\n  needs:\n  - intent\n  brief: |\n    Look.\n",

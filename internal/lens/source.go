@@ -149,7 +149,8 @@ func (f folder) text(name string) (string, error) {
 	if err == nil && len(text) > maxFileBytes {
 		err = fmt.Errorf("%s is larger than the limit of %d KB", f.where(name), maxFileBytes>>10)
 	}
-	return string(text), err
+	// With bare carriage returns, front matter would pass for text and its settings be lost.
+	return strings.ReplaceAll(string(text), "\r", "\n"), err
 }
 
 // cause drops the path that a file system puts in its errors, which is not the one the user gave.
