@@ -34,3 +34,10 @@ func TestALostReportIsNoPass(t *testing.T) {
 		t.Errorf("exit %d: %s", code, &stderr)
 	}
 }
+
+// BenchmarkRoot is the part of every start that this package adds.
+func BenchmarkRoot(b *testing.B) {
+	for b.Loop() {
+		(&App{}).root()
+	}
+}

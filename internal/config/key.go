@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/tribunal-review/tribunal/internal/review"
@@ -24,8 +25,10 @@ type Key struct {
 	field       reflect.StructField
 }
 
-// Keys lists the keys of Settings in the order of the documentation.
-func Keys() []Key { return keysOf(reflect.TypeFor[Settings]()) }
+// Keys lists the keys of Settings in the order of the documentation. Callers share the list.
+func Keys() []Key { return settingsKeys() }
+
+var settingsKeys = sync.OnceValue(func() []Key { return keysOf(reflect.TypeFor[Settings]()) })
 
 // KeyNamed returns a key that exists.
 func KeyNamed(name string) Key {
