@@ -26,6 +26,9 @@ const Unsupplied = "the patch names it without its content; make the patch with 
 var (
 	colour    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[[0-9;]*[mK]`) })
 	colourful = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^\x1b\[[0-9;]*m(@@ -|diff )`) })
+	mailed    = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?ms)^Subject: (?:\[[^\]\n]*\] )?(.*?)\s*^(?:---$|diff --git )`)
+	})
 	hunkRange = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@ ?`)
 	})
@@ -35,12 +38,35 @@ var (
 // is coloured, lacks prefixes or was saved with CRLF. A file that a series changes
 // several times comes out once, with the net change.
 func Parse(r io.Reader) ([]*File, error) {
+	files, _, err := ParseSeries(r)
+	return files, err
+}
+
+// ParseSeries is Parse that also returns the commit messages of git format-patch.
+func ParseSeries(r io.Reader) (files []*File, messages string, err error) {
+	text, err := readPatch(r)
+	if err != nil {
+		return nil, "", err
+	}
+	if files, err = netChange(text); err != nil {
+		return nil, "", err
+	}
+	if strings.Contains(text, "\nSubject: ") {
+		for _, m := range mailed().FindAllStringSubmatch(text, -1) {
+			messages += m[1] + "\n\n"
+		}
+	}
+	return files, messages, nil
+}
+
+// readPatch undoes what terminals and editors do to a patch.
+func readPatch(r io.Reader) (string, error) {
 	data, err := io.ReadAll(io.LimitReader(r, MaxPatchBytes+1))
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	if len(data) > MaxPatchBytes {
-		return nil, fmt.Errorf("the patch is larger than the limit of %d MB: split it", MaxPatchBytes>>20)
+		return "", fmt.Errorf("the patch is larger than the limit of %d MB: split it", MaxPatchBytes>>20)
 	}
 	text := Decode(data)
 	if strings.Contains(text, "\x1b[") && colourful().MatchString(text) {
@@ -50,6 +76,10 @@ func Parse(r io.Reader) ([]*File, error) {
 	if strings.Count(text, "\r\n") == strings.Count(text, "\n") {
 		text = strings.ReplaceAll(text, "\r\n", "\n")
 	}
+	return text, nil
+}
+
+func netChange(text string) ([]*File, error) {
 	files, err := Sections(text)
 	if err != nil {
 		return nil, err

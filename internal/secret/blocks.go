@@ -53,11 +53,12 @@ func HoldsCredentials(name string) bool {
 func credential(line string) []span {
 	start := len(envName().FindString(line))
 	name, value := line[:start], strings.TrimRight(line[start:], " \r")
+	isPIN := secretName().MatchString(name) && strings.ContainsAny(value, "0123456789")
 	switch {
 	case strings.HasPrefix(value, "//"), strings.Trim(value, "=") == "" && name != strings.ToUpper(name) && name != strings.ToLower(name):
 		// A URL or padded base64 only looks like an assignment.
 		start = 0
-	case name == "" && strings.HasPrefix(line, "# "), harmless().MatchString(value) && !(secretName().MatchString(name) && strings.ContainsAny(value, "0123456789")):
+	case name == "" && strings.HasPrefix(line, "# "), harmless().MatchString(value) && !isPIN:
 		return nil
 	}
 	return []span{{start, len(strings.TrimRight(line, "\r")), Hit{Rule: envValue, Description: "A value in a file of credentials."}}}

@@ -27,7 +27,7 @@ func (s *Snapshot) freezePatch(ctx context.Context, o Options) error {
 	if name == "-" {
 		name = "on standard input"
 	}
-	files, err := diff.Parse(o.Patch)
+	files, messages, err := diff.ParseSeries(o.Patch)
 	if err != nil {
 		return fmt.Errorf("read the patch %s: %w", name, err)
 	}
@@ -44,7 +44,7 @@ func (s *Snapshot) freezePatch(ctx context.Context, o Options) error {
 	if !matched {
 		around = surroundings{tree: emptyTree()}
 	}
-	s.Snapshot = review.Snapshot{Scope: review.Patch, Label: "patch " + name}
+	s.Snapshot, s.mailed = review.Snapshot{Scope: review.Patch, Label: "patch " + name}, messages
 	s.base, s.head, s.tip = around.overlay(sides.base, sides.read), around.overlay(sides.head, sides.read), ""
 	if s.Paths, err = rootGlobs(o.Dir, around.prefix, o.Paths); err != nil {
 		return err

@@ -49,6 +49,9 @@ func TestPatchInARepository(t *testing.T) {
 		r := gitrepo.Change(t, files{"other": "o\n"}, files{"new": "n\n"})
 		s := freeze(t, r, patchOf(r.Git("format-patch", "--stdout", "main")+"\n"))
 		wantFiles(t, s, "new +1 -0")
+		if got := s.Messages(t.Context()); got != "change" {
+			t.Errorf("the messages are %q", got)
+		}
 		wantText(t, s, review.Head, "other", "o")
 	})
 	t.Run("copies credentials to a harmless name", func(t *testing.T) {

@@ -33,7 +33,9 @@ type Snapshot struct {
 	reader     *git.Reader
 	base, head *tree
 	// tip is the last commit of the change, also where edits lie on top of it.
-	tip    string
+	tip string
+	// mailed holds the commit messages that came with a patch.
+	mailed string
 	byPath map[string]*diff.File
 	hits   map[string][]secret.Hit
 	cache  cache
@@ -189,6 +191,11 @@ const (
 
 // Messages returns the masked messages of the change's commits, oldest first.
 func (s *Snapshot) Messages(ctx context.Context) string {
+	text := s.masker.Mask(cmp.Or(s.mailed, s.committed(ctx)))
+	return strings.TrimSpace(strings.ToValidUTF8(text[:min(len(text), maxMessageBytes)], ""))
+}
+
+func (s *Snapshot) committed(ctx context.Context) string {
 	if s.repo == nil || s.tip == "" {
 		return ""
 	}
@@ -198,6 +205,5 @@ func (s *Snapshot) Messages(ctx context.Context) string {
 	}
 	// Messages only inform, so a review goes on without them.
 	out, _ := s.repo.Run(ctx, append(args, "--")...)
-	text := s.masker.Mask(string(out))
-	return strings.TrimSpace(strings.ToValidUTF8(text[:min(len(text), maxMessageBytes)], ""))
+	return string(out)
 }
