@@ -24,12 +24,12 @@ import (
 
 func TestRealLlamaServer(t *testing.T) {
 	server, model := component.Need(t, "llama-server"), component.Need(t, "tiny.gguf")
-	// llama CONTEXT [FLAG]... starts a server and sets $LLAMACPP_BASE_URL.
+	// llama CONTEXT starts a server and sets $LLAMACPP_BASE_URL.
 	runLocal(t, "llama", func(ts *testscript.TestScript, _ bool, args []string) {
 		host, port, _ := net.SplitHostPort(freeAddress(ts))
-		flags := []string{"-m", model, "--host", host, "--port", port, "-t", "1", "--jinja", "--chat-template", "chatml", "--seed", "1", "-c"}
+		flags := []string{"-m", model, "--host", host, "--port", port, "-t", "1", "--jinja", "--chat-template", "chatml", "--seed", "1", "-c", args[0]}
 		url := fmt.Sprintf("http://%s:%s", host, port)
-		startServer(ts, exec.Command(server, append(flags, args...)...), url+"/health")
+		startServer(ts, exec.Command(server, flags...), url+"/health")
 		ts.Setenv("LLAMACPP_BASE_URL", url+"/v1")
 	})
 }
@@ -44,7 +44,7 @@ func TestRealOllama(t *testing.T) {
 		serve.Env = []string{"OLLAMA_HOST=" + address, "OLLAMA_NO_CLOUD=1"}
 		startServer(ts, serve, "http://"+address)
 		file := filepath.Join(ts.Getenv("HOME"), "Modelfile")
-		ts.Check(os.WriteFile(file, []byte("FROM "+model+"\nPARAMETER num_thread 1\nPARAMETER seed 1\n"), 0o600))
+		ts.Check(os.WriteFile(file, []byte("FROM "+model+"\nTEMPLATE {{ .System }}{{ .Prompt }}\nPARAMETER num_thread 1\nPARAMETER seed 1\n"), 0o600))
 		ts.Check(ts.Exec(ollama, "create", "tiny", "-f", file))
 	})
 }

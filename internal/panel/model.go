@@ -83,13 +83,12 @@ func (b *builder) modelMember(ctx context.Context, m *Member, s spec, r *route) 
 	if err != nil {
 		m.Warning = fmt.Errorf("the server did not tell its context size: %w", err)
 	}
-	endpoint, override := r.endpointFor(s.model), b.Settings.ModelOverrides[s.id()]
+	endpoint, override, asked := r.endpointFor(s.model), b.Settings.ModelOverrides[s.id()], b.asked(s)
 	settings := llm.Settings{
 		Model: s.model, Context: f.Context, Budgeted: f.Budgeted,
-		MaxTokens:  f.maxTokens(cmp.Or(b.Settings.MaxTokens, override.MaxTokens), endpoint.Protocol),
+		MaxTokens:  f.maxTokens(cmp.Or(b.Settings.MaxTokens, override.MaxTokens), asked, endpoint.Protocol),
 		CacheMarks: endpoint.Protocol == llm.Anthropic || catalogue.CachesMarks(s.model),
 	}
-	asked := b.asked(s)
 	level := f.thinking(asked, settings.MaxTokens, endpoint.Protocol)
 	if !slices.Equal(f.Levels, []llm.Level{llm.Off}) {
 		settings.Thinking = level
@@ -128,8 +127,12 @@ func misspeltLevel(s spec, r *route) error {
 }
 
 // maxTokens is zero, leaving the limit to the server, where nothing is known and the protocol allows that.
-func (f facts) maxTokens(given int, protocol llm.Protocol) int {
-	limit := min(cmp.Or(f.MaxTokens, defaultMaxTokens), defaultMaxTokens)
+func (f facts) maxTokens(given int, thinking llm.Level, protocol llm.Protocol) int {
+	limit := defaultMaxTokens
+	if thinking == llm.XHigh || thinking == llm.Max {
+		limit *= 2
+	}
+	limit = min(cmp.Or(f.MaxTokens, limit), limit)
 	switch {
 	case given > 0 && f.Context > 0:
 		return min(given, f.Context/2)

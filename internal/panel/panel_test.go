@@ -268,3 +268,22 @@ func TestProposeThreeVendors(t *testing.T) {
 		}
 	}
 }
+
+func TestMaxTokens(t *testing.T) {
+	for _, c := range []struct {
+		given, own, context int
+		thinking            llm.Level
+		protocol            llm.Protocol
+		want                int
+	}{
+		{0, 128000, 1000000, llm.High, llm.Chat, 32000}, {0, 128000, 1000000, llm.Max, llm.Chat, 64000}, {0, 8192, 128000, llm.Max, llm.Chat, 8192},
+		{0, 0, 16000, "", llm.Chat, 4000}, {50000, 0, 16000, "", llm.Chat, 8000}, {500, 0, 0, "", llm.Chat, 500},
+		{0, 0, 0, "", llm.Chat, 0}, {0, 0, 0, "", llm.Anthropic, 32000},
+	} {
+		var f facts
+		f.MaxTokens, f.Context = c.own, c.context
+		if got := f.maxTokens(c.given, c.thinking, c.protocol); got != c.want {
+			t.Errorf("%+v: got %d", c, got)
+		}
+	}
+}
