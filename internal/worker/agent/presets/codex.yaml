@@ -43,9 +43,10 @@ files:
     skills.bundled.enabled = false
     tools.experimental_request_user_input.enabled = false
     tools.update_plan.enabled = false
+    # Another endpoint gets a key from the environment or nothing, never the login.
     {{with env "OPENAI_BASE_URL"}}
     model_provider = "endpoint"
-    model_providers.endpoint = {name = "endpoint", base_url = {{json .}}, requires_openai_auth = true}
+    model_providers.endpoint = {name = "endpoint", base_url = {{json .}}, requires_openai_auth = {{if or (env "CODEX_API_KEY") (env "OPENAI_API_KEY")}}true{{else}}false{{end}}}
     {{end}}
     [features]
     apps = false

@@ -36,6 +36,10 @@ env:
   OPENCODE_DISABLE_LSP_DOWNLOAD: "1"
   OPENCODE_DISABLE_PROJECT_CONFIG: "1"
 files:
+  # Whatever it is told, it loads plugins from the folders above its own, up to the root of a git repository.
+  .git/HEAD: "ref: refs/heads/main\n"
+  .git/objects/keep: ""
+  .git/refs/heads/.keep: ""
   # With no login it would send the change to its maker's free models, so those must be named.
   config/opencode/opencode.json: |
     {
