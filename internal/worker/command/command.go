@@ -43,6 +43,7 @@ type Options struct {
 
 type command struct {
 	Options
+	script  string
 	slots   chan struct{}
 	exports exports
 }
@@ -57,7 +58,7 @@ func New(o Options) (worker.Worker, error) {
 	case strings.TrimSpace(o.Line) == "":
 		return nil, fmt.Errorf("command %s is empty: write it as %s=CMD", o.Name, o.Name)
 	}
-	return &command{Options: o, slots: make(chan struct{}, cmp.Or(max(o.Concurrency, 0), defaultConcurrency))}, nil
+	return &command{Options: o, script: scriptVersion(o.Line, o.Environ), slots: make(chan struct{}, cmp.Or(max(o.Concurrency, 0), defaultConcurrency))}, nil
 }
 
 func (c *command) Reviewer() review.Reviewer {
@@ -67,9 +68,9 @@ func (c *command) Reviewer() review.Reviewer {
 	}
 }
 
-// Identity hashes the line, since a line can hold a key.
+// Identity is a hash, since a line can hold a key.
 func (c *command) Identity() string {
-	return "command " + review.Hash(append([]string{c.Name, c.Line, strconv.FormatBool(c.AllowMissingSentinel)}, c.Globs...)...)
+	return "command " + review.Hash(append([]string{c.Name, c.Line, c.script, strconv.FormatBool(c.AllowMissingSentinel)}, c.Globs...)...)
 }
 
 func (c *command) Work(ctx context.Context, job *worker.Job) (worker.Output, error) {

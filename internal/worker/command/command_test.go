@@ -186,6 +186,24 @@ func TestTerminalAsksOneQuestionAtATime(t *testing.T) {
 	wg.Wait()
 }
 
+func TestEditingAScriptChangesTheIdentity(t *testing.T) {
+	home := t.TempDir()
+	for line, want := range map[string]bool{
+		"~/file --flag": true, `sh "$HOME/file"`: true, "/usr/bin/python3.12 " + home + "/file": true, "file": true,
+		"echo ran >>~/file": false, "touch ~/file": false,
+	} {
+		identity := func(text string) string {
+			if err := os.WriteFile(home+"/file", []byte(text), 0o700); err != nil {
+				t.Fatal(err)
+			}
+			return newCommand(t, line, func(o *Options) { o.Environ = []string{"HOME=" + home, "PATH=" + home} }).Identity()
+		}
+		if changed := identity("one") != identity("another"); changed != want {
+			t.Errorf("%s: changed is %v", line, changed)
+		}
+	}
+}
+
 func TestNewRefuses(t *testing.T) {
 	for _, o := range []Options{{Line: "true"}, {Name: "mine", Line: " "}, {Name: review.Builtin, Line: "true"}} {
 		if _, err := New(o); err == nil {
