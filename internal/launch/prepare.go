@@ -135,6 +135,11 @@ func (r *Review) Run(ctx context.Context) (*review.Record, error) {
 	if _, err := r.Pass.Start(ctx); err != nil {
 		return nil, err
 	}
+	return r.Drive(ctx)
+}
+
+// Drive is Run for a run that is already stored.
+func (r *Review) Drive(ctx context.Context) (*review.Record, error) {
 	if r.Pass.OverBudget() {
 		excess, remedy := r.Excess()
 		return r.Pass.Refuse(ctx, fmt.Sprintf("%s, so nothing was spent; go on with %s", excess, remedy))
