@@ -21,6 +21,9 @@ type Item struct {
 	Updated time.Time `json:"updated"`
 }
 
+// Document is a pointer to a type that embeds Item.
+type Document interface{ item() *Item }
+
 func (i *Item) item() *Item { return i }
 
 // ItemFilter chooses a review's items of one kind. Other zero fields match all.
@@ -55,7 +58,7 @@ func (s *Store) Change(ctx context.Context, reviewID string, fn func(Writer) err
 }
 
 // Put stores an item, and fills in its id, review and times.
-func (w Writer) Put(kind Kind, doc interface{ item() *Item }) error {
+func (w Writer) Put(kind Kind, doc Document) error {
 	i := doc.item()
 	i.ReviewID, i.Updated = w.t.place.ReviewID, time.Now().UTC()
 	if i.ID == "" {

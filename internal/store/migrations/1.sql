@@ -125,6 +125,7 @@ CREATE TABLE items (
 );
 CREATE INDEX items_by_review ON items (review_id, kind, id);
 
+CREATE TABLE locks (name {KEY} PRIMARY KEY, holder {KEY} NOT NULL, expires BIGINT NOT NULL);
 CREATE TABLE listeners (review_id {KEY} NOT NULL, id {KEY} NOT NULL, expires BIGINT NOT NULL, PRIMARY KEY (review_id, id));
 
 CREATE TABLE events (id BIGINT PRIMARY KEY, stored BIGINT NOT NULL, doc TEXT NOT NULL);

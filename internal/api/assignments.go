@@ -1,0 +1,306 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tribunal-review/tribunal/internal/config"
+	"github.com/tribunal-review/tribunal/internal/launch"
+	"github.com/tribunal-review/tribunal/internal/review"
+	"github.com/tribunal-review/tribunal/internal/store"
+)
+
+// AssignmentQuery is the input of list_assignments.
+type AssignmentQuery struct {
+	RunName
+	Status []review.Progress `json:"status,omitempty"`
+	Kind   string            `json:"kind,omitempty" enum:"find,verify"`
+}
+
+// AssignmentList is assignments in the order in which they were planned.
+type AssignmentList struct {
+	Assignments []review.Assignment `json:"assignments"`
+}
+
+func listAssignments(ctx context.Context, c *Call, in AssignmentQuery) (AssignmentList, error) {
+	all, err := c.Store.Assignments(ctx, c.Place.RunID)
+	return AssignmentList{slices.DeleteFunc(all, func(a review.Assignment) bool {
+		return len(in.Status) > 0 && !slices.Contains(in.Status, a.Status) || in.Kind != "" && in.Kind != string(a.Kind)
+	})}, err
+}
+
+// AssignmentName names an assignment in an input.
+type AssignmentName struct {
+	AssignmentID string `json:"assignment_id"`
+}
+
+// AssignmentDetail is an assignment with all that was submitted for it.
+type AssignmentDetail struct {
+	review.Assignment
+	Candidates []review.Candidate `json:"candidates" doc:"Every version, as it arrived."`
+	Trace      *review.Trace      `json:"trace,omitempty"`
+}
+
+func getAssignment(ctx context.Context, c *Call, in AssignmentName) (out AssignmentDetail, err error) {
+	if out.Assignment, err = c.Store.Assignment(ctx, in.AssignmentID); err != nil {
+		return out, err
+	}
+	if out.Trace, err = c.Store.Trace(ctx, in.AssignmentID); err != nil && !errors.Is(err, store.ErrNotFound) {
+		return out, err
+	}
+	out.Candidates, err = c.Store.CandidateLog(ctx, c.Place.RunID, in.AssignmentID)
+	return out, err
+}
+
+// Task is what tribunal's own reviewers would be given for an assignment.
+type Task struct {
+	Instructions string `json:"instructions"`
+	Change       string `json:"change" doc:"The diff and its evidence; an overview where the change is large."`
+	Task         string `json:"task"`
+}
+
+func getTask(ctx context.Context, c *Call, in AssignmentName) (Task, error) {
+	r, err := c.Reopen(ctx, c.Place.RunID, config.Flags{"models": {review.Builtin}})
+	if err != nil {
+		return Task{}, err
+	}
+	defer r.Close()
+	prompt, err := r.Pass.Prompt(ctx, in.AssignmentID)
+	if err != nil {
+		return Task{}, Invalid("%v", err)
+	}
+	return Task{prompt.System, prompt.Shared, prompt.Task}, nil
+}
+
+// AssignmentClaim is the input of claim_assignment.
+type AssignmentClaim struct {
+	AssignmentName
+	Lease
+}
+
+func claimAssignment(ctx context.Context, c *Call, in AssignmentClaim) (review.Assignment, error) {
+	return c.Store.AmendAssignment(ctx, in.AssignmentID, func(a *review.Assignment) error {
+		if a.Status == review.Complete {
+			return Conflict("assignment %s is already complete", a.ID)
+		}
+		if leased(a) && !in.renews(c, a.Owner) {
+			return held("assignment", a.Owner, a.LeaseEnd)
+		}
+		err := c.take(ctx, a, in.AgentName)
+		begin(a)
+		a.LeaseEnd = in.end()
+		return err
+	})
+}
+
+func leased(a *review.Assignment) bool {
+	return a.Status == review.Running && a.LeaseEnd.After(time.Now())
+}
+
+// take makes an agent the assignment's owner, if it may write to it.
+func (c *Call) take(ctx context.Context, a *review.Assignment, agent AgentName) error {
+	run, err := c.Store.Run(ctx, a.RunID)
+	name := agent.name(c)
+	switch {
+	case err != nil:
+		return err
+	case a.Reviewer != review.Outside:
+		return Conflict("assignment %s is the panel's; start_run makes assignments for outside agents", a.ID)
+	case run.State != review.Underway:
+		return Conflict("run %s is %s: resume_run opens it again", run.ID, run.State)
+	case leased(a) && a.Owner != name:
+		return held("assignment", a.Owner, a.LeaseEnd)
+	case a.Status == review.Complete && a.Owner != name:
+		return Conflict("%q completed assignment %s; if that is you, pass that name as agent", a.Owner, a.ID)
+	}
+	a.Owner = name
+	// Agents that give no name of their own cannot be told apart.
+	if a.Kind != review.Verify || agent.Agent == "" {
+		return nil
+	}
+	findings, _, err := c.Store.Findings(ctx, store.FindingFilter{RunID: a.RunID, IDs: a.Findings, Merged: true})
+	for _, f := range findings {
+		if slices.ContainsFunc(f.Candidates, func(c review.Candidate) bool { return c.Reviewer == outsider(name) }) {
+			return Conflict("%q raised finding %s, so another agent must verify it", name, f.ID)
+		}
+	}
+	return err
+}
+
+// outsider is an agent's name as a reviewer. It cannot pass for a person, an analyzer or a model.
+func outsider(name string) string { return review.Outside + ":" + name }
+
+// begin puts an assignment to work, under the default lease if it has none.
+func begin(a *review.Assignment) {
+	if !leased(a) {
+		a.Started, a.LeaseEnd = time.Now().UTC(), Lease{}.end()
+	}
+	a.Status, a.Outcome, a.Reason, a.Ended = review.Running, "", "", time.Time{}
+}
+
+// AssignmentEdit is the input of update_assignment.
+type AssignmentEdit struct {
+	AssignmentName
+	AgentName
+	Status  review.Progress `json:"status,omitempty" doc:"failed and skipped need a reason; pending gives the assignment back."`
+	Outcome review.Outcome  `json:"outcome,omitempty" doc:"Of a complete one. Default: findings or clean, by what was submitted."`
+	Reason  string          `json:"reason,omitempty" maxLength:"1000"`
+	Notes   *string         `json:"notes,omitempty" maxLength:"8000" doc:"What you looked at, and what you left out."`
+	Report  *string         `json:"report,omitempty" maxLength:"200000" doc:"Your one report, in Markdown. It is searchable."`
+	Model   *string         `json:"model,omitempty" maxLength:"200"`
+	Usage   *TokenUsage     `json:"usage,omitempty"`
+}
+
+// TokenUsage is what an outside agent says that it spent.
+type TokenUsage struct {
+	Calls            int     `json:"calls,omitempty" minimum:"0" maximum:"1e12"`
+	InputTokens      int     `json:"input_tokens,omitempty" minimum:"0" maximum:"1e12"`
+	CacheReadTokens  int     `json:"cache_read_tokens,omitempty" minimum:"0" maximum:"1e12"`
+	CacheWriteTokens int     `json:"cache_write_tokens,omitempty" minimum:"0" maximum:"1e12"`
+	OutputTokens     int     `json:"output_tokens,omitempty" minimum:"0" maximum:"1e12"`
+	CostUSD          float64 `json:"cost_usd,omitempty" minimum:"0" maximum:"1e6"`
+}
+
+func updateAssignment(ctx context.Context, c *Call, in AssignmentEdit) (stored review.Assignment, err error) {
+	if (in.Status == review.Failed || in.Status == review.Skipped) && strings.TrimSpace(in.Reason) == "" {
+		return stored, Invalid("reason: a %s assignment needs one", in.Status)
+	}
+	settled, err := c.rework(ctx, func(*launch.Review) error {
+		return c.Store.AmendCandidates(ctx, in.AssignmentID, func(a *review.Assignment, have []review.Candidate) ([]review.Candidate, error) {
+			err := cmp.Or(c.take(ctx, a, in.AgentName), in.apply(a, len(have)))
+			stored = *a
+			return nil, err
+		})
+	})
+	if err != nil {
+		return stored, err
+	}
+	return stored, c.callVerifiers(ctx, settled)
+}
+
+func (in AssignmentEdit) apply(a *review.Assignment, findings int) error {
+	set(&a.Notes, in.Notes)
+	set(&a.Report, in.Report)
+	set(&a.Model, in.Model)
+	if u := in.Usage; u != nil {
+		a.Usage = review.Usage{Calls: u.Calls, InputTokens: u.InputTokens, CacheReadTokens: u.CacheReadTokens,
+			CacheWriteTokens: u.CacheWriteTokens, OutputTokens: u.OutputTokens, CostUSD: u.CostUSD}
+	}
+	switch in.Status {
+	case "":
+	case review.Running:
+		begin(a)
+	case review.Pending:
+		a.Status, a.Outcome, a.Reason, a.Owner, a.LeaseEnd, a.Ended = in.Status, "", "", "", time.Time{}, time.Time{}
+	default:
+		a.Status, a.Outcome, a.Reason, a.LeaseEnd, a.Ended = in.Status, "", "", time.Time{}, time.Now().UTC()
+	}
+	a.Reason = cmp.Or(in.Reason, a.Reason)
+	switch {
+	case in.Outcome != "" && (a.Status != review.Complete || a.Kind != review.Find):
+		return Invalid("outcome: only a complete find assignment has one")
+	case in.Outcome != "" && (in.Outcome == review.HasFindings) != (findings > 0):
+		return Invalid("outcome: %s does not fit the %s submitted", in.Outcome, review.Count(findings, "finding"))
+	}
+	a.Outcome = cmp.Or(in.Outcome, a.Outcome)
+	fitOutcome(a, findings)
+	return nil
+}
+
+// fitOutcome keeps a complete assignment's outcome true to its findings.
+func fitOutcome(a *review.Assignment, findings int) {
+	switch {
+	case a.Status != review.Complete || a.Kind != review.Find:
+	case findings > 0:
+		a.Outcome = review.HasFindings
+	case a.Outcome != review.Inapplicable:
+		a.Outcome = review.NoFindings
+	}
+}
+
+// callVerifiers sets the panel to work once every outside finder has ended.
+func (c *Call) callVerifiers(ctx context.Context, r *review.Record) error {
+	waiting := false
+	for _, a := range r.Assignments {
+		if a.Kind == review.Find && a.Reviewer == review.Outside && !a.Status.Ended() {
+			return nil
+		}
+		waiting = waiting || a.Kind == review.Verify && a.Reviewer != review.Outside && a.Status == review.Pending
+	}
+	if !waiting {
+		return nil
+	}
+	reopened, err := c.Reopen(ctx, r.Run.ID, nil)
+	if err != nil {
+		return err
+	}
+	return c.Starter.Start(ctx, reopened)
+}
+
+// RulingBatch is the input of submit_rulings.
+type RulingBatch struct {
+	AssignmentName
+	AgentName
+	Rulings []NewRuling `json:"rulings" minItems:"1" maxItems:"100" nullable:"false" doc:"One for each finding of the assignment."`
+}
+
+// NewRuling is an outside verifier's answer on one finding.
+type NewRuling struct {
+	ID          string          `json:"id" doc:"The finding's."`
+	Ruling      review.Presence `json:"ruling" doc:"Is the defect in the head now? absent counts only with a quote of the code that refutes it."`
+	Reason      string          `json:"reason" minLength:"1" maxLength:"8000"`
+	Path        string          `json:"path,omitempty" maxLength:"4096"`
+	Line        int             `json:"line,omitempty" minimum:"1"`
+	Side        review.Side     `json:"side,omitempty"`
+	Quote       string          `json:"quote,omitempty" maxLength:"8000"`
+	Severity    Severity        `json:"severity,omitempty" doc:"The final severity, if it differs."`
+	PreExisting bool            `json:"pre_existing,omitempty" doc:"Needs a quote from the base."`
+	SameAs      string          `json:"same_as,omitempty" doc:"The id of a finding that is the same defect."`
+}
+
+// Submitted answers a write of findings or rulings.
+type Submitted struct {
+	Assignment review.Assignment `json:"assignment"`
+	Findings   []ShownFinding    `json:"findings" doc:"As stored, one for each that was sent. Candidates that merged give the same finding."`
+}
+
+func submitRulings(ctx context.Context, c *Call, in RulingBatch) (out Submitted, err error) {
+	var rulings []review.Ruling
+	for _, r := range in.Rulings {
+		rulings = append(rulings, review.Ruling{ID: r.ID, Ruling: r.Ruling, Reason: r.Reason, Path: r.Path, Line: r.Line, Side: r.Side,
+			Quote: r.Quote, Severity: review.Severity(r.Severity), PreExisting: r.PreExisting, SameAs: r.SameAs})
+	}
+	settled, err := c.rework(ctx, func(r *launch.Review) error {
+		a, err := c.Store.Assignment(ctx, in.AssignmentID)
+		if err != nil {
+			return err
+		}
+		if a.Status == review.Complete && a.Kind == review.Verify {
+			return Conflict("assignment %s already has its rulings", a.ID)
+		}
+		if err := c.take(ctx, &a, in.AgentName); err != nil {
+			return err
+		}
+		if err := r.Pass.Submit(ctx, a.ID, rulings, outsider(a.Owner)); err != nil {
+			return Invalid("%v", err)
+		}
+		out.Assignment, err = c.Store.AmendAssignment(ctx, a.ID, func(stored *review.Assignment) error {
+			stored.Owner = a.Owner
+			return AssignmentEdit{Status: review.Complete}.apply(stored, 0)
+		})
+		return err
+	})
+	if err != nil {
+		return out, err
+	}
+	for _, r := range rulings {
+		if f := lookUp(settled.Findings, r.ID); f != nil {
+			out.Findings = append(out.Findings, show(*f))
+		}
+	}
+	return out, nil
+}

@@ -1,0 +1,143 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"strings"
+
+	"github.com/tribunal-review/tribunal/internal/launch"
+	"github.com/tribunal-review/tribunal/internal/report"
+	"github.com/tribunal-review/tribunal/internal/review"
+)
+
+// compose writes a ticket's body from its findings, unless somebody has written one.
+func (c *Call) compose(ctx context.Context, t *Ticket) error {
+	if t.BodyEdited {
+		return nil
+	}
+	findings, _, err := c.named(ctx, t.FindingIDs)
+	if err != nil {
+		return err
+	}
+	v, err := c.Store.Review(ctx, c.Place.ReviewID)
+	if err != nil {
+		return err
+	}
+	forge, home := c.forgePage(ctx, v)
+	var parts []string
+	add := func(heading, text string) {
+		if text != "" {
+			parts = append(parts, heading+text)
+		}
+	}
+	add("**Impact:** ", impact(findings))
+	for _, f := range findings {
+		place := report.Code(report.Place(f.Location))
+		// A pruned run leaves its finding with no commit to link to.
+		if run, err := c.Store.Run(ctx, f.RunID); err == nil {
+			place = linked(place, permalink(forge, home, run.Snapshot, f.Location))
+		}
+		add("### ", report.Inline(f.Title))
+		add("", fmt.Sprintf("%s · %s · %s", place, f.Severity, linked("finding "+report.Code(f.ID), c.page("findings", f.ID))))
+		add("", report.Prose(f.Body))
+		add("**Why it matters:** ", report.Prose(f.Why))
+		add("**Fix:** ", report.Prose(f.Fix))
+	}
+	back := "From " + linked("the review of "+report.Code(v.Name), c.page("reviews", v.ID))
+	if v.PullRequest != nil {
+		back += ", " + linked(fmt.Sprintf("pull request %d", v.PullRequest.Number), v.PullRequest.URL)
+	}
+	add("", back+".")
+	t.Body = strings.Join(parts, "\n\n")
+	return nil
+}
+
+func impact(findings []review.Finding) string {
+	if len(findings) == 0 {
+		return ""
+	}
+	worst, files := review.Low, map[string]bool{}
+	for _, f := range findings {
+		if files[f.Path] = true; f.Severity.Rank() > worst.Rank() {
+			worst = f.Severity
+		}
+	}
+	return fmt.Sprintf("%s in %s; the highest severity is %s.", review.Count(len(findings), "finding"), review.Count(len(files), "file"), worst)
+}
+
+// page is the address of one of the server's pages, or empty where the server has none.
+func (s *Server) page(kind, id string) string {
+	if s.URL == "" {
+		return ""
+	}
+	return strings.TrimSuffix(s.URL, "/") + "/" + kind + "/" + url.PathEscape(id)
+}
+
+func linked(text, address string) string {
+	if address == "" {
+		return text
+	}
+	return "[" + text + "](" + strings.NewReplacer("(", "%28", ")", "%29", " ", "%20").Replace(address) + ")"
+}
+
+// forgePage finds the repository's page on a forge. Both results may be empty.
+func (c *Call) forgePage(ctx context.Context, v review.Review) (forge, home string) {
+	if pr := v.PullRequest; pr != nil {
+		return pr.Forge, pr.Repository
+	}
+	o, err := c.options(ctx, v.RepositoryID, nil, withoutModels())
+	if err != nil {
+		return "", ""
+	}
+	home = o.Repository.URL
+	if site, err := launch.Locate(ctx, o); err == nil && site.Repo != nil && home == "" {
+		remote, _ := site.Repo.RemoteURL(ctx)
+		home = pageOfRemote(remote)
+	}
+	for name, hint := range map[string]string{"gitlab": "//gitlab.", "gitea": "//gitea."} {
+		if strings.Contains(home, hint) {
+			forge = name
+		}
+	}
+	return forge, home
+}
+
+// pageOfRemote turns a git remote into a web address with no credentials.
+func pageOfRemote(remote string) string {
+	if host, path, ok := strings.Cut(remote, ":"); ok && !strings.HasPrefix(path, "//") {
+		remote = "ssh://" + host + "/" + path
+	}
+	address, err := url.Parse(remote)
+	if err != nil || address.Host == "" {
+		return ""
+	}
+	page := url.URL{Scheme: address.Scheme, Host: address.Host, Path: strings.TrimSuffix(strings.TrimSuffix(address.Path, "/"), ".git")}
+	if page.Scheme != "http" && page.Scheme != "https" {
+		page.Scheme, page.Host = "https", address.Hostname()
+	}
+	return page.String()
+}
+
+// permalink is empty where the reviewed side was not a commit.
+func permalink(forge, home string, snap review.Snapshot, at review.Location) string {
+	commit := snap.HeadCommit
+	if at.Side == review.Base {
+		commit = snap.BaseCommit
+	}
+	if home == "" || commit == "" {
+		return ""
+	}
+	route := cmp.Or(map[string]string{"gitlab": "/-/blob/", "gitea": "/src/commit/"}[forge], "/blob/")
+	link := home + route + commit + (&url.URL{Path: "/" + at.Path}).EscapedPath()
+	switch {
+	case at.Last() > at.Line && forge == "gitlab":
+		return fmt.Sprintf("%s#L%d-%d", link, at.Line, at.Last())
+	case at.Last() > at.Line:
+		return fmt.Sprintf("%s#L%d-L%d", link, at.Line, at.Last())
+	case at.Line > 0:
+		return fmt.Sprintf("%s#L%d", link, at.Line)
+	}
+	return link
+}

@@ -1,0 +1,190 @@
+package api
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tribunal-review/tribunal/internal/report"
+	"github.com/tribunal-review/tribunal/internal/review"
+	"github.com/tribunal-review/tribunal/internal/store"
+)
+
+// ShownFinding is a finding with what the API composes for it.
+type ShownFinding struct {
+	review.Finding
+	Promoted   bool   `json:"promoted" doc:"It has a section."`
+	AuthorText string `json:"author_text,omitempty" doc:"Exactly what the author would get."`
+}
+
+func show(f review.Finding) ShownFinding {
+	return ShownFinding{Finding: f, Promoted: f.Section != "", AuthorText: report.AuthorText(f)}
+}
+
+func showAll(findings []review.Finding) []ShownFinding {
+	shown := make([]ShownFinding, len(findings))
+	for i, f := range findings {
+		shown[i] = show(f)
+	}
+	return shown
+}
+
+// FindingQuery is the input of list_findings. A list matches any of its values.
+type FindingQuery struct {
+	RunOrReview
+	RepositoryID string               `json:"repository_id,omitempty" doc:"Where to look for the branch or number."`
+	Assignment   []string             `json:"assignment,omitempty" maxItems:"100"`
+	Lens         []string             `json:"lens,omitempty" maxItems:"100"`
+	Severity     []Severity           `json:"severity,omitempty" maxItems:"100"`
+	Section      []string             `json:"section,omitempty" maxItems:"100"`
+	FixGroup     []string             `json:"fix_group,omitempty" maxItems:"100"`
+	Path         []string             `json:"path,omitempty" maxItems:"100"`
+	Status       []review.Status      `json:"status,omitempty" maxItems:"100"`
+	Post         []review.PostState   `json:"post,omitempty" maxItems:"100"`
+	FollowUp     []review.FollowUp    `json:"follow_up,omitempty" maxItems:"100"`
+	Anchor       []review.AnchorState `json:"anchor,omitempty" maxItems:"100"`
+	Since        []review.Since       `json:"since,omitempty" maxItems:"100"`
+	Blocks       *bool                `json:"blocks,omitempty" doc:"The gate's decision."`
+	Blocking     *bool                `json:"blocking,omitempty" doc:"A reviewer's advice."`
+	Promoted     *bool                `json:"promoted,omitempty" doc:"It has a section."`
+	Dismissed    *bool                `json:"dismissed,omitempty"`
+	Merged       bool                 `json:"merged,omitempty" doc:"Also list findings that are merged into another."`
+	Text         string               `json:"text,omitempty" maxLength:"500" doc:"Words that the finding, or its assignment's report, must all have."`
+	Full         bool                 `json:"full,omitempty" doc:"Include candidates, source excerpts and the author's text."`
+	Paging
+}
+
+// FindingPage is one page of findings, in report order.
+type FindingPage struct {
+	RunID      string         `json:"run_id"`
+	Findings   []ShownFinding `json:"findings"`
+	Total      int            `json:"total"`
+	NextOffset int            `json:"next_offset,omitempty" doc:"Absent on the last page."`
+}
+
+func listFindings(ctx context.Context, c *Call, q FindingQuery) (FindingPage, error) {
+	filter := store.FindingFilter{
+		RunID: c.Place.RunID, ReviewID: c.Place.ReviewID, Assignments: q.Assignment, Lenses: q.Lens, Sections: q.Section,
+		FixGroups: q.FixGroup, Paths: q.Path, Statuses: q.Status, Posts: q.Post, FollowUps: q.FollowUp, Anchors: q.Anchor, Since: q.Since,
+		Blocks: q.Blocks, Blocking: q.Blocking, Promoted: q.Promoted, Dismissed: q.Dismissed, Merged: q.Merged,
+		Text: q.Text, Limit: q.limit(), Offset: q.Offset,
+	}
+	for _, severity := range q.Severity {
+		filter.Severities = append(filter.Severities, review.Severity(severity))
+	}
+	findings, total, err := c.Store.Findings(ctx, filter)
+	if err == nil && total == 0 {
+		err = c.checkNames(ctx, q)
+	}
+	page := FindingPage{RunID: c.Place.RunID, Findings: make([]ShownFinding, len(findings)), Total: total}
+	for i, f := range findings {
+		if q.Full {
+			page.Findings[i] = show(f)
+			continue
+		}
+		f.Candidates, f.Excerpt, f.First, f.Edits = nil, nil, nil, nil
+		page.Findings[i] = ShownFinding{Finding: f, Promoted: f.Section != ""}
+	}
+	if next := q.Offset + len(findings); next < total {
+		page.NextOffset = next
+	}
+	return page, err
+}
+
+// checkNames keeps a misspelt lens, section or assignment from looking like a clean result.
+func (c *Call) checkNames(ctx context.Context, q FindingQuery) error {
+	if c.Place.RunID == "" || len(q.Lens)+len(q.Section)+len(q.Assignment) == 0 {
+		return nil
+	}
+	r, err := c.Store.Record(ctx, c.Place.RunID)
+	if err != nil {
+		return err
+	}
+	lenses, sections, assignments := []string{}, runSections(r.Run), []string{}
+	for _, l := range r.Plan.Lenses {
+		lenses = append(lenses, l.ID)
+	}
+	for _, a := range r.Assignments {
+		lenses, assignments = append(lenses, a.Lens), append(assignments, a.ID)
+	}
+	for _, f := range r.Findings {
+		sections = append(sections, f.Section)
+		for _, source := range f.RaisedBy {
+			lenses = append(lenses, source.Lens)
+		}
+	}
+	for name, lists := range map[string][2][]string{"lens": {q.Lens, lenses}, "section": {q.Section, sections}, "assignment": {q.Assignment, assignments}} {
+		for _, value := range lists[0] {
+			if !slices.Contains(lists[1], value) {
+				return Invalid("%s: the run has no %s %q", name, name, value)
+			}
+		}
+	}
+	return nil
+}
+
+// FindingName names a finding in an input.
+type FindingName struct {
+	FindingID string `json:"finding_id"`
+}
+
+// FindingDetail is a finding with its past.
+type FindingDetail struct {
+	ShownFinding
+	History []Version     `json:"history" doc:"How each stored run saw it, oldest first."`
+	Marks   []review.Mark `json:"marks" doc:"Every mark, oldest first."`
+	Changes []Change      `json:"changes" doc:"Who edited which fields, oldest first."`
+}
+
+// Version is a finding in one run.
+type Version struct {
+	RunID    string             `json:"run_id"`
+	Status   review.Status      `json:"status"`
+	Since    review.Since       `json:"since"`
+	Severity review.Severity    `json:"severity"`
+	Title    string             `json:"title"`
+	Path     string             `json:"path"`
+	Line     int                `json:"line"`
+	Anchor   review.AnchorState `json:"anchor,omitempty"`
+	Ruling   *review.Ruling     `json:"ruling,omitempty"`
+}
+
+func getFinding(ctx context.Context, c *Call, in FindingName) (detail FindingDetail, err error) {
+	history, err := c.Store.History(ctx, c.Place.ReviewID, in.FindingID)
+	if err != nil {
+		return detail, err
+	}
+	for _, f := range history {
+		detail.History = append(detail.History, Version{f.RunID, f.Status, f.Since, f.Severity, f.Title, f.Path, f.Line, f.Anchor, f.Ruling})
+	}
+	detail.ShownFinding = show(history[len(history)-1])
+	marks, err := c.Store.Marks(ctx, c.Place.ReviewID)
+	if err != nil {
+		return detail, err
+	}
+	detail.Marks = slices.DeleteFunc(marks, func(m review.Mark) bool { return m.FindingID != in.FindingID })
+	changes, err := store.Items[Change](ctx, c.Store, store.ItemFilter{Kind: store.KindEdit, ReviewID: c.Place.ReviewID})
+	detail.Changes = slices.DeleteFunc(changes, func(e Change) bool { return e.FindingID != in.FindingID })
+	return detail, err
+}
+
+// lookUp finds a finding by its id, its label (SECURITY-1) or its number (F1).
+func lookUp(findings []review.Finding, name string) *review.Finding {
+	for _, matches := range []func(*review.Finding) bool{
+		func(f *review.Finding) bool { return f.ID == name },
+		func(f *review.Finding) bool {
+			return f.Label != "" && slices.ContainsFunc(f.Candidates, func(c review.Candidate) bool { return strings.EqualFold(label(c.Lens, c.Index), name) })
+		},
+		func(f *review.Finding) bool {
+			return f.Number > 0 && strings.EqualFold("F"+strconv.Itoa(f.Number), name)
+		},
+	} {
+		for i := range findings {
+			if name != "" && matches(&findings[i]) {
+				return &findings[i]
+			}
+		}
+	}
+	return nil
+}

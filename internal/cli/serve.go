@@ -1,0 +1,171 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tribunal-review/tribunal/internal/api"
+	"github.com/tribunal-review/tribunal/internal/config"
+	"github.com/tribunal-review/tribunal/internal/launch"
+)
+
+func init() { register(newServeCommand) }
+
+// serverOptions are the flags of every command that serves the API.
+type serverOptions struct {
+	flags config.Flags
+	repos []string
+}
+
+func (o *serverOptions) addFlags(cmd *cobra.Command) {
+	o.flags = settingFlags(cmd, "base", "models", "judge", "budget")
+	cmd.Flags().StringArrayVar(&o.repos, "repo", nil, "Also register the repository in `DIR`.")
+}
+
+type serveOptions struct {
+	serverOptions
+	listen string
+}
+
+func newServeCommand(app *App) *cobra.Command {
+	var o serveOptions
+	cmd := &cobra.Command{
+		Use: "serve", GroupID: groupServe, Args: cobra.NoArgs,
+		Short: "Serve the API and MCP over HTTP",
+		Long: "Serve the API and MCP over HTTP, on the store that the command line uses.\n\n" +
+			"Requests need a token: TRIBUNAL_TOKEN, or else a new one at each start, which tribunal's own commands find by themselves.",
+		RunE: func(cmd *cobra.Command, _ []string) error { return runServe(cmd.Context(), app, o) },
+	}
+	o.addFlags(cmd)
+	cmd.Flags().StringVar(&o.listen, "listen", "127.0.0.1:7477", "Listen on `ADDR`; port 0 takes a free one.")
+	for name, part := range map[string]func(api.Client) string{
+		"url": func(c api.Client) string { return c.URL }, "token": func(c api.Client) string { return c.Token },
+	} {
+		cmd.AddCommand(&cobra.Command{
+			Use: name, Short: "Print the running server's " + name, Args: cobra.NoArgs,
+			RunE: func(*cobra.Command, []string) error {
+				client, err := app.client("")
+				if err == nil {
+					fmt.Fprintln(app.Stdout, part(client))
+				}
+				return err
+			},
+		})
+	}
+	return cmd
+}
+
+// hosting is what a server is made from. Close it after the server has stopped.
+type hosting struct {
+	api.Options
+	site *launch.Site
+	runs *api.InProcess
+}
+
+// host opens the store, and registers the working directory's repository and the named ones.
+func (o serverOptions) host(ctx context.Context, app *App) (_ *hosting, err error) {
+	base := app.options(o.flags)
+	// A repository's own config is read at each call, so a fault in it is reported there.
+	if _, err := config.Load(config.Sources{Flags: o.flags, Getenv: app.Getenv}); err != nil {
+		return nil, err
+	}
+	site, err := launch.Locate(ctx, base)
+	if err != nil {
+		return nil, err
+	}
+	log := slog.New(slog.NewTextHandler(app.Stderr, nil))
+	h := &hosting{site: site, runs: &api.InProcess{Log: log}}
+	defer func() {
+		if err != nil {
+			h.Close()
+		}
+	}()
+	h.Options = api.Options{Starter: h.runs, Masker: site.Masker(), Version: version(), Log: log}
+	if h.Store, err = site.Store(ctx); err != nil {
+		return nil, err
+	}
+	for i, dir := range append([]string{app.Dir}, o.repos...) {
+		other, err := launch.Locate(ctx, launch.Options{Dir: site.Path(dir), Environ: app.Environ})
+		if err == nil && other.Repo != nil {
+			err = h.Store.Register(ctx, other.Identity())
+		} else if err == nil && i > 0 {
+			err = errors.New("it is not a git repository")
+		}
+		if err != nil {
+			return nil, fmt.Errorf("register %s: %w", dir, err)
+		}
+	}
+	if site.Repo != nil {
+		// In a linked worktree, that is the one to review.
+		h.Repository, base.Dir = site.Identity().ID, site.Repo.Root
+	}
+	h.Launcher = api.InPlace(base, h.Repository)
+	return h, nil
+}
+
+// Close interrupts the runs in progress, which keep what they have finished.
+func (h *hosting) Close() {
+	h.runs.Close()
+	_ = h.site.Close()
+}
+
+func runServe(ctx context.Context, app *App, o serveOptions) error {
+	host, port, err := net.SplitHostPort(o.listen)
+	if err != nil {
+		return fmt.Errorf("--listen %s: write it as HOST:PORT, such as 127.0.0.1:7477", o.listen)
+	}
+	if host = cmp.Or(host, "127.0.0.1"); !api.IsLoopback(host) {
+		return fmt.Errorf("--listen %s: the local token is for this machine only; listen on 127.0.0.1", o.listen)
+	}
+	h, err := o.host(ctx, app)
+	if err != nil {
+		return err
+	}
+	defer h.Close()
+	listener, err := net.Listen("tcp", net.JoinHostPort(host, port))
+	if err != nil {
+		return fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	defer listener.Close()
+
+	token := cmp.Or(app.Getenv(tokenVariable), rand.Text())
+	h.URL, h.Authenticator = "http://"+listener.Addr().String(), api.LocalToken(token, h.site.Person(ctx))
+	server := api.New(h.Options)
+	withdraw, err := app.advertise(address{URL: h.URL, Token: token})
+	if err != nil {
+		return err
+	}
+	defer withdraw()
+	app.notice("serving on %s (tribunal serve token prints the token)", h.URL)
+	return serveUntilDone(ctx, listener, server)
+}
+
+// serveUntilDone ends streams and long polls with ctx, and gives other requests time to finish.
+func serveUntilDone(ctx context.Context, listener net.Listener, handler http.Handler) error {
+	server := &http.Server{
+		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		BaseContext: func(net.Listener) context.Context { return ctx },
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	grace, stop := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	defer stop()
+	if server.Shutdown(grace) != nil {
+		return server.Close()
+	}
+	return nil
+}
