@@ -23,11 +23,11 @@ const (
 	scoreCaller     = 88
 	scoreVariant    = 84
 	scoreTest       = 80
-	scoreSimilar    = 80
+	scoreSimilar    = 88
 	scoreForward    = 76
-	scoreBase       = 62
+	scoreBase       = 55
 	scoreSmallFile  = 50
-	scoreUsedType   = 70
+	scoreUsedType   = 64
 	scoreRemainder  = 45
 	scoreTestByName = 42
 )

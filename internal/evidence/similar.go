@@ -19,14 +19,16 @@ const (
 	bytesPerNeighbour = 6 << 10
 	// halfway is the summed weight at which a passage gets half of the top score.
 	halfway = 0.35
+	// dilution is the power by which a name weighs less in each passage, the more passages hold it.
+	dilution = 0.4
 	// spill is the share of a passage's weight that its neighbours in one function get.
-	spill = 0.5
+	spill = 0.7
 	// Each passage of a changed file weighs sameFile, and up to nextToEdit more, of which half is left after fadeLines.
-	sameFile   = 0.1
+	sameFile   = 0.2
 	nextToEdit = 0.25
 	fadeLines  = 60
 	// nearFile scales the passages of an unchanged file in a changed file's folder, and farFile those of any other.
-	nearFile = 0.78
+	nearFile = 0.85
 	farFile  = 0.6
 )
 
@@ -112,7 +114,10 @@ func (g *gathering) addPassages(f *graph.File, index map[string]int, weight floa
 			gap := max(passage.start-e.added.end, e.added.start-passage.end, 0)
 			nearness = max(nearness, sameFile+nextToEdit/(1+float64(gap)/fadeLines))
 		}
-		sum += nearness
+		// What comes before the first definition is a licence and imports.
+		if len(f.Definitions) == 0 || passage.end >= f.Definitions[0].Start {
+			sum += nearness
+		}
 		if l.score = scoreSimilar * weight * sum / (sum + halfway); l.score >= minScore {
 			g.add(l)
 		}
@@ -137,10 +142,9 @@ func (g *gathering) match(f *graph.File, passages []lines, index map[string]int)
 			spread[id]++
 		}
 	}
-	// A name says less about each passage the more of them hold it.
 	worth := make([]float64, len(g.names))
 	for id, n := range g.names {
-		worth[id] = n.weight / math.Pow(float64(max(spread[id], 2))/2, 0.6)
+		worth[id] = n.weight / math.Pow(float64(max(spread[id], 2))/2, dilution)
 	}
 	for _, ids := range holds {
 		slices.SortStableFunc(ids, func(a, b int) int { return cmp.Compare(worth[b], worth[a]) })

@@ -147,7 +147,8 @@ const maxKeyBytes = 48
 
 // isComment also holds for a string that is long enough to be a message or documentation.
 func (b *blob) isComment(e extent) bool {
-	return e.to-e.from > maxKeyBytes || b.source[e.from] == '#' || b.source[e.from] == '/'
+	text := b.source[e.from:e.to]
+	return len(text) > maxKeyBytes || text[0] == '#' || text[0] == '/' || bytes.Count(bytes.TrimSpace(text), []byte(" ")) > 1
 }
 
 func (b *blob) proseFrom(offset int) []extent {

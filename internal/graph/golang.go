@@ -8,6 +8,7 @@ import (
 	"go/scanner"
 	"go/token"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -26,7 +27,10 @@ func outlineGo(source []byte) *outline {
 		r.namespace, r.namespaceLine = tree.Name.Name, r.line(tree.Name.Pos())
 	}
 	r.prose = goProse(source)
-	if list, ok := errors.AsType[scanner.ErrorList](err); ok {
+	list, _ := errors.AsType[scanner.ErrorList](err)
+	// A file in another encoding gets the same result as one in UTF-8.
+	list = slices.DeleteFunc(list, func(e *scanner.Error) bool { return strings.HasPrefix(e.Msg, "illegal UTF-8") })
+	if len(list) > 0 {
 		line := 1 + bytes.Count(source[:min(list[0].Pos.Offset, len(source)-min(len(source), 1))], []byte("\n"))
 		r.fault = &fault{line: line, message: list[0].Msg}
 	}

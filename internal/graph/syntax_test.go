@@ -37,6 +37,8 @@ func TestNewSyntaxErrors(t *testing.T) {
 		{"a template", "gen/a.go", "", "package {{.Name}}\n", ""},
 		{"a file that is never built", "a.go", "", "//go:build ignore\n\n" + badGo, ""},
 		{"a byte order mark and CRLF", "a.py", "x = 1\n", "\ufeffx = 2\r\nif x:\r\n    y = 1\r\n", ""},
+		{"Latin-1 in Go", "a.go", "", goodGo + "// caf\xe9\n", ""},
+		{"Latin-1 in Python", "a.py", "", "x = 'caf\xe9'  # \xe9\n", ""},
 		{"no grammar", "a.sh", "f\n", "f (\n", ""},
 	} {
 		t.Run(test.name, func(t *testing.T) {
