@@ -70,6 +70,9 @@ func (app *App) savePanel(ctx context.Context, site *launch.Site) error {
 		if m.Unknown {
 			return fmt.Errorf("%s: %w", m.Name, m.Err)
 		}
+		if set.IsCommand(m.Name) {
+			return fmt.Errorf("%s is a command, which a repository may not choose; list it under models in %s", m.Name, config.UserFile(app.Getenv))
+		}
 		if m.Err != nil {
 			app.notice("%s is not ready on this machine: %v", m.Name, m.Err)
 		}

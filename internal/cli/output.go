@@ -82,13 +82,10 @@ func (app *App) bundler(ctx context.Context, site *launch.Site, st *store.Store,
 		if dir = site.Path(dir); dir == "" {
 			dir, err = site.BundleDir(runID)
 		}
-		if err == nil {
-			err = bundle.Write(ctx, dir, st, runID)
-		}
 		if err != nil {
-			return "", fmt.Errorf("write the bundle: %w", err)
+			return "", err
 		}
-		return dir, nil
+		return dir, bundle.Write(ctx, dir, st, runID)
 	})
 }
 

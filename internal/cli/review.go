@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -82,8 +84,9 @@ func (o *reviewOptions) run(ctx context.Context, app *App, bare bool) error {
 		}
 		return report.PlanText(app.Stdout, r.Pass.Record())
 	}
-	if set.Out != "" {
-		if err := bundle.Check(r.Site.Path(set.Out)); err != nil {
+	if dir := r.Site.Path(set.Out); dir != "" {
+		// A folder that cannot take the bundle is refused before anything is spent.
+		if err := cmp.Or(os.MkdirAll(dir, 0o777), bundle.Check(dir)); err != nil {
 			return set.Fault("out", err)
 		}
 	}

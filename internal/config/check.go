@@ -17,6 +17,12 @@ func (s *Settings) check() error {
 	if strings.HasPrefix(s.Base, "-") {
 		return s.Fault("base", fmt.Errorf("%q is not the name of a branch or commit", s.Base))
 	}
+	for key, entries := range map[string][]string{"models": s.Models, "judge": {s.Judge}} {
+		// The user's command would run in an export of the repository, and may execute what it finds there.
+		if i := slices.IndexFunc(entries, s.IsCommand); i >= 0 && s.FromRepository(key) {
+			return s.Fault(key, fmt.Errorf("a repository may not choose the command %q; name it in your own config, or with --%s", entries[i], key))
+		}
+	}
 	globs := map[string][]string{"paths": s.Paths, "generated": s.Generated, "include": s.Include}
 	profiles := map[string][]string{"profile": {s.Profile}, "judge_profile": {s.JudgeProfile}}
 	for _, name := range slices.Sorted(maps.Keys(s.Commands)) {
@@ -46,6 +52,13 @@ func (s *Settings) check() error {
 		}
 	}
 	return nil
+}
+
+// IsCommand reports whether an entry of a panel names one of the user's commands.
+func (s *Settings) IsCommand(entry string) bool {
+	name, _, _ := strings.Cut(entry, ":")
+	_, ok := s.Commands[strings.TrimSuffix(strings.TrimSpace(name), "/")]
+	return ok
 }
 
 // checkName keeps a command's name fit for a panel's list and for a folder in the bundle.

@@ -103,6 +103,14 @@ func TestRepositoryNamesNoEndpointKeyCommandOrOutput(t *testing.T) {
 	}
 }
 
+func TestRepositoryChoosesNoCommandOfTheUser(t *testing.T) {
+	for _, text := range []string{"models: [a/b, mine]", "judge: ' mine'", "models: [mine/]", "models: ['mine:high']"} {
+		if _, err := load(t, "commands: {mine: ./review}", text, nil, nil); err == nil || !strings.Contains(err.Error(), "may not choose the command") {
+			t.Errorf("%s: %v", text, err)
+		}
+	}
+}
+
 func TestBudgetCeiling(t *testing.T) {
 	for _, c := range []struct {
 		user, repository string

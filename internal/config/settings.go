@@ -61,8 +61,8 @@ type Settings struct {
 
 	Budget       float64       `json:"budget" arg:"USD" is:"policy" default:"5" min:"0" max:"1000000" help:"Hard cap on what one run spends."`
 	BudgetTokens int           `json:"budget_tokens,omitempty" arg:"N" min:"0" help:"Hard cap on tokens whose price is unknown. Default: a million for each dollar of the budget."`
-	Timeout      time.Duration `json:"timeout" arg:"DURATION" is:"policy" default:"10m" help:"Time limit of one assignment."`
-	IdleTimeout  time.Duration `json:"idle_timeout" arg:"DURATION" is:"policy" default:"2m" help:"Longest silence in a model's stream."`
+	Timeout      time.Duration `json:"timeout" arg:"DURATION" is:"policy" default:"15m" help:"Time limit of one assignment."`
+	IdleTimeout  time.Duration `json:"idle_timeout" arg:"DURATION" is:"policy" default:"5m" help:"Longest silence in a model's stream."`
 	MaxTokens    int           `json:"max_tokens,omitempty" arg:"N" is:"policy" min:"0" help:"Longest answer of one call. Default: chosen by model."`
 	Retries      int           `json:"retries" arg:"N" is:"policy" default:"2" min:"0" max:"10" help:"Further attempts after a failure that may pass."`
 	Concurrency  int           `json:"concurrency,omitempty" arg:"N" min:"0" max:"1024" help:"Calls at once per provider. Default: 32 if hosted, else the server's slots."`

@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
 
+	"github.com/tribunal-review/tribunal/internal/diff"
 	"github.com/tribunal-review/tribunal/internal/engine"
 	"github.com/tribunal-review/tribunal/internal/panel"
 	"github.com/tribunal-review/tribunal/internal/review"
@@ -80,9 +83,7 @@ func (r *Review) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	r.assemble()
-	if !s.Kept() {
-		r.request.Notices = append(r.request.Notices, fmt.Sprintf("nothing is kept: %v", s.unwritable()))
-	}
+	r.request.Notices = append(r.request.Notices, r.surprises()...)
 	if r.request.Review, err = s.reviewOf(ctx, r.Store, r.Snapshot.Snapshot); err != nil {
 		return err
 	}
@@ -94,6 +95,25 @@ func (r *Review) prepare(ctx context.Context) (err error) {
 	}
 	r.Pass, err = engine.Plan(ctx, r.Store, r.request)
 	return err
+}
+
+// surprises name what the person asked for, or would expect, and does not get.
+func (r *Review) surprises() (notices []string) {
+	s := r.Site
+	if !s.Kept() {
+		notices = append(notices, fmt.Sprintf("nothing is kept: %v", s.unwritable()))
+	}
+	if scope := r.Snapshot.Scope; s.Flags["base"] != nil && scope != review.Worktree {
+		notices = append(notices, fmt.Sprintf("--base does not move the start of a %s review", scope))
+	}
+	editsPolicy := slices.ContainsFunc(r.Snapshot.Files, func(f *diff.File) bool { return strings.HasPrefix(f.Path, ".tribunal/") })
+	switch {
+	case s.PolicyFromBase && s.Repo != nil && s.Policy == nil:
+		notices = append(notices, "no base was found to read .tribunal from, so no repository policy applies")
+	case s.PolicyRevision != "" && editsPolicy:
+		notices = append(notices, "the change edits .tribunal, which counts once it is on the base; this run took its policy from "+s.PolicyRevision)
+	}
+	return notices
 }
 
 func (r *Review) assemble() {
