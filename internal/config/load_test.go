@@ -83,8 +83,8 @@ func TestFaultsNameTheirKeyAndLine(t *testing.T) {
 		"lenses: /etc":                        "only name paths inside itself",
 		"practices: ~/x":                      "only name paths inside itself",
 		"practices: a/../.git":                "only name paths inside itself",
-		"base: " + strings.Repeat("[", 90000): "nested deeper",
-		strings.Repeat("- ", 90000):           "nested deeper",
+		"base: " + strings.Repeat("[", 30000): "nested deeper",
+		strings.Repeat("- ", 30000):           "nested deeper",
 		strings.Repeat("#", 300000):           "larger than the limit",
 	} {
 		_, err := loadRepository(text)

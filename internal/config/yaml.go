@@ -11,9 +11,9 @@ import (
 	"github.com/goccy/go-yaml/token"
 )
 
-// Limits on a config file. The YAML parser takes quadratic time on deep nesting.
+// Limits on a config file. The YAML parser takes quadratic time on many keys and on deep nesting.
 const (
-	maxFileBytes = 256 << 10
+	maxFileBytes = 64 << 10
 	maxNesting   = 32
 )
 
