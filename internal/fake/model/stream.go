@@ -2,6 +2,7 @@ package model
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"time"
@@ -78,7 +79,12 @@ func (s *stream) anthropic() {
 	message["usage"] = first
 	stop := r.stop("end_turn", "tool_use", "max_tokens", "refusal")
 	if !s.request.Stream {
-		message["content"], message["stop_reason"] = []object{{"type": "text", "text": r.Text}}, stop
+		content := []object{{"type": "text", "text": r.Text}}
+		for _, call := range r.calls {
+			content = append(content, object{"type": "tool_use", "id": call.id, "name": call.name, "input": json.RawMessage(call.args)})
+		}
+		message["content"], message["stop_reason"] = content, stop
+		wait(s.ctx, s.end)
 		writeJSON(s.w, http.StatusOK, message)
 		return
 	}
