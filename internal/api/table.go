@@ -29,6 +29,8 @@ func table() []Operation {
 
 		Define(Spec{Name: "list_repositories", Route: "GET /api/repositories", Right: Read, Resource: "reviews",
 			Summary: "List the registered repositories."}, listRepositories),
+		Define(Spec{Name: "get_stats", Route: "GET /api/stats", Right: Read, Resource: "reviews",
+			Summary: "Count, by reviewer and by lens, the findings raised, confirmed, fixed and dismissed, with their cost."}, getStats),
 		Define(Spec{Name: "list_reviews", Route: "GET /api/reviews", Right: Read, Resource: "reviews", Tools: Simple,
 			Summary: "List reviews, each with its latest run and verdict."}, listReviews),
 		Define(Spec{Name: "get_review", Route: "GET /api/reviews/{review_id}", Right: Read, In: review, Resource: "reviews",
