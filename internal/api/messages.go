@@ -49,6 +49,7 @@ type Message struct {
 	LeaseEnd   time.Time          `json:"lease_end,omitzero"`
 	Answer     string             `json:"answer,omitempty"`
 	AnsweredAt time.Time          `json:"answered_at,omitzero"`
+	Usage      *review.Usage      `json:"usage,omitempty" doc:"What answering it cost."`
 }
 
 // Free reports whether an agent can claim the message now.
@@ -266,11 +267,13 @@ func claimMessage(ctx context.Context, c *Call, in MessageClaim) (Message, error
 type MessageAnswer struct {
 	MessageName
 	AgentName
-	Answer string `json:"answer" minLength:"1" maxLength:"16000"`
+	Answer string        `json:"answer" minLength:"1" maxLength:"16000"`
+	Usage  *review.Usage `json:"usage,omitempty" doc:"What answering it cost."`
 }
 
 func answerMessage(ctx context.Context, c *Call, in MessageAnswer) (Message, error) {
 	return amendItem(ctx, c, store.KindMessage, in.MessageID, func(_ store.Writer, m *Message) error {
+		m.Usage = in.Usage
 		return m.answer(in.name(c), in.Answer)
 	})
 }

@@ -1,0 +1,80 @@
+package standin
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/tribunal-review/tribunal/internal/api"
+	"github.com/tribunal-review/tribunal/internal/frame"
+	"github.com/tribunal-review/tribunal/internal/graph"
+	"github.com/tribunal-review/tribunal/internal/launch"
+	"github.com/tribunal-review/tribunal/internal/tools"
+	"github.com/tribunal-review/tribunal/internal/worker"
+)
+
+const (
+	// maxCalls lets one request edit each finding of a large review.
+	maxCalls    = 300
+	resultBytes = 24 << 10
+)
+
+// operations are those that a request can need.
+var operations = []string{"list_findings", "get_finding", "update_finding", "mark_finding", "update_run", "get_diff", "add_note"}
+
+// desk offers the snapshot's read-only tools and some of the API's operations.
+type desk struct {
+	server *api.Server
+	caller api.Caller
+	code   worker.Tools
+	calls  atomic.Int32
+}
+
+func newDesk(server *api.Server, caller api.Caller, r *launch.Review) *desk {
+	return &desk{server: server, caller: caller, code: tools.New(r.Snapshot, graph.New(r.Snapshot)).Open(0)}
+}
+
+func (d *desk) List() []worker.Tool {
+	list := slices.Clone(d.code.List())
+	for _, t := range d.server.Tools(api.Orchestration) {
+		if slices.Contains(operations, t.Name) {
+			list = append(list, worker.Tool{Name: t.Name, Description: t.Summary, Schema: t.Schema})
+		}
+	}
+	return list
+}
+
+func (d *desk) Call(ctx context.Context, name string, args json.RawMessage) (string, bool) {
+	if d.calls.Add(1) > maxCalls {
+		return "The limit of calls is reached. Reply, and say what is left to do.", true
+	}
+	if !slices.Contains(operations, name) {
+		return d.code.Call(ctx, name, args)
+	}
+	output, err := api.Do[any](ctx, d.server, d.caller, name, args)
+	if err != nil {
+		return frame.Text(err.Error()), true
+	}
+	return frame.Text(clip(compact(output), resultBytes)), false
+}
+
+func (d *desk) Spent() bool { return d.calls.Load() >= maxCalls }
+
+// compact is JSON that leaves the signs of code as they are.
+func compact(value any) string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	// The API's values all encode.
+	_ = encoder.Encode(value)
+	return text.String()
+}
+
+func clip(text string, most int) string {
+	if len(text) <= most {
+		return text
+	}
+	return strings.ToValidUTF8(text[:most], "") + " [cut short]"
+}

@@ -1,0 +1,127 @@
+package standin_test
+
+import (
+	"context"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tribunal-review/tribunal/internal/api"
+	"github.com/tribunal-review/tribunal/internal/config"
+	"github.com/tribunal-review/tribunal/internal/fake/gitrepo"
+	"github.com/tribunal-review/tribunal/internal/fake/model"
+	"github.com/tribunal-review/tribunal/internal/launch"
+	"github.com/tribunal-review/tribunal/internal/review"
+	"github.com/tribunal-review/tribunal/internal/standin"
+	"github.com/tribunal-review/tribunal/internal/store"
+)
+
+type fields = map[string]any
+
+var person = api.Caller{Name: "tester", Rights: api.Everything()}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+// world has one finished run with one finding. Asked anything, its model tries
+// to retitle and dismiss that finding, and replies with what the tools said.
+type world struct {
+	t       *testing.T
+	server  *api.Server
+	run     string
+	finding string
+}
+
+func newWorld(t *testing.T, flags config.Flags, answerCosts review.Usage) *world {
+	t.Parallel()
+	w := &world{t: t}
+	fake := model.Start(model.Options{Respond: func(r *model.Request) model.Reply {
+		switch {
+		case !strings.Contains(r.Prompt, `<task kind="message"`):
+			return model.Default(r)
+		case len(r.ToolResults) == 0:
+			return model.Reply{Calls: []model.Call{
+				{Name: "update_finding", Args: fields{"finding_id": w.finding, "title": "Clearer"}},
+				{Name: "mark_finding", Args: fields{"finding_id": w.finding, "dismiss": "not-applicable"}},
+			}}
+		default:
+			return model.Reply{Calls: []model.Call{{Name: "reply", Args: fields{"text": "Done. " + r.ToolResults[1]}}}, Usage: &answerCosts}
+		}
+	}})
+	t.Cleanup(fake.Close)
+	repo := gitrepo.Change(t, map[string]string{"a.txt": "one\n"}, map[string]string{"a.txt": "one\ntwo BUG(high): wrong\n"})
+	st := must(store.Open(t.Context(), store.Options{Dir: t.TempDir()}))
+	t.Cleanup(func() { _ = st.Close() })
+	environ := append(append(fake.Env(), repo.Env...), "TRIBUNAL_STATE="+t.TempDir(), "TRIBUNAL_MODELS=anthropic/claude-sonnet-4-5")
+	base := launch.Options{Dir: repo.Dir, Environ: environ, Store: st, Flags: flags}
+	r := must(launch.Prepare(t.Context(), base))
+	defer r.Close()
+	rec := must(r.Run(t.Context()))
+	w.server = api.New(api.Options{Store: st, Launcher: api.InPlace(base, "")})
+	if w.run = rec.Run.ID; len(rec.Findings) > 0 {
+		w.finding = rec.Findings[0].ID
+	}
+
+	ctx, cancel := context.WithCancel(t.Context())
+	done := make(chan struct{})
+	go func() { defer close(done); standin.Serve(ctx, w.server) }()
+	t.Cleanup(func() { cancel(); <-done })
+	return w
+}
+
+func (w *world) send(topic fields) api.Message {
+	topic["run_id"], topic["finding_id"] = w.run, w.finding
+	return must(api.Do[api.Message](w.t.Context(), w.server, person, "send_message", topic))
+}
+
+// await returns the message once it is answered, or as it stands after the given time.
+func (w *world) await(m api.Message, most time.Duration) api.Message {
+	for end := time.Now().Add(most); m.Answer == "" && time.Now().Before(end); time.Sleep(20 * time.Millisecond) {
+		m = must(api.Do[api.Message](w.t.Context(), w.server, person, "get_message", fields{"message_id": m.ID}))
+	}
+	return m
+}
+
+func TestTheModelEditsButMarksOnlyWhereTheRequestGrantsIt(t *testing.T) {
+	w := newWorld(t, nil, review.Usage{OutputTokens: 10})
+	m := w.await(w.send(fields{"text": "Reword this."}), time.Minute)
+	f := must(w.server.Store.Finding(t.Context(), w.finding))
+	if !strings.HasPrefix(m.Answer, "Done.") || f.Title != "Clearer" || f.Status != review.Confirmed || m.Usage == nil {
+		t.Fatalf("answer %q, title %q, status %s", m.Answer, f.Title, f.Status)
+	}
+	m = w.await(w.send(fields{"request": "verify"}), time.Minute)
+	if f = must(w.server.Store.Finding(t.Context(), w.finding)); f.Status != review.Dismissed || !f.Triage.Dismissed.Agent {
+		t.Fatalf("answer %q, status %s", m.Answer, f.Status)
+	}
+}
+
+func TestAnswersShareTheRunsBudget(t *testing.T) {
+	w := newWorld(t, config.Flags{"budget": {"1"}}, review.Usage{OutputTokens: 100_000})
+	w.await(w.send(fields{"text": "First."}), time.Minute)
+	if m := w.await(w.send(fields{"text": "Second."}), time.Minute); !strings.Contains(m.Answer, "budget is spent") {
+		t.Fatalf("answer %q", m.Answer)
+	}
+}
+
+func TestAnOutsideAgentComesFirstAndTheConfiguredModelAfterIt(t *testing.T) {
+	w := newWorld(t, config.Flags{"models": {review.Builtin}}, review.Usage{OutputTokens: 10})
+	reviewID := must(w.server.Store.Run(t.Context(), w.run)).ReviewID
+	listen := func(d time.Duration) {
+		if err := w.server.Store.Listen(t.Context(), "agent", reviewID, time.Now().Add(d)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	listen(time.Hour)
+	m := w.await(w.send(fields{"text": "Anyone?"}), 1500*time.Millisecond)
+	if m.State != "open" {
+		t.Fatalf("the message is %s while an agent listens", m.State)
+	}
+	listen(-time.Second)
+	if m = w.await(m, time.Minute); m.Owner != "anthropic/claude-sonnet-4-5" {
+		t.Fatalf("answered by %q: %q", m.Owner, m.Answer)
+	}
+}
