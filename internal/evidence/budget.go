@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// smallChangeBytes is what the shards of a small change share, besides about half their diff's size.
-	smallChangeBytes = 48 << 10
+	// smallChangeBytes is what the shards of a small change share, besides the size of each one's diff.
+	smallChangeBytes = 44 << 10
 	// maxSharing is the most shards that a small change has.
 	maxSharing = 4
 	// diffMultiple sets a large change's budget from its diff.
@@ -36,7 +36,7 @@ func budgets(shards []shard.Shard, limits Limits) []int {
 		size := (diffBytes(s)/budgetStep + 1) * budgetStep
 		all[i] = int(diffMultiple * float64(size-budgetStep/2))
 		if len(shards) == 1 || hasCode(s) && sharing <= maxSharing {
-			all[i] = max(all[i], smallChangeBytes/max(sharing, 1)+size/2)
+			all[i] = max(all[i], smallChangeBytes/max(sharing, 1)+size)
 		}
 		if limits.MaxBytes > 0 {
 			all[i] = min(all[i], limits.MaxBytes)

@@ -125,6 +125,14 @@ func TestOtherUsesOfATouchedFieldInALargeFile(t *testing.T) {
 	}
 }
 
+func TestDeletedFileLeadsToItsCallers(t *testing.T) {
+	base := files{"app/old.py": "def legacy():\n    return 1\n", "app/main.py": "from app.old import legacy\n\nlegacy()\n"}
+	packet := gatherOne(t, base, files{"app/old.py": ""}, evidence.Limits{})
+	if whyOf(packet, "app/main.py", 3) != "caller of legacy" {
+		t.Error(describe(packet))
+	}
+}
+
 func TestUnshownOnlyWhereThereWasNoRoomAtAll(t *testing.T) {
 	base, head := edited("a.sh", repeat(100, "line %d\n"), "line 50\n", "changed\n")
 	if packet := gatherOne(t, base, head, evidence.Limits{MaxBytes: 400}); len(packet.Unshown) > 0 {
@@ -177,7 +185,7 @@ func TestReferences(t *testing.T) {
 		"docs/guide.md":               "Guide\n",
 		"src/near.txt":                "near\n",
 	}
-	head := files{"src/a.py": "import os.path\n# See ADR 9, ADR-009 and (ADR-12); also docs/guide.md#setup, ./near.txt, `docs/gone.md` and docs/adr/.\n" +
+	head := files{"src/a.py": "import os.path\n# See ADR 9, ADR-009 and (ADR-12); also docs/guide.md#setup, ./near.txt, `docs/gone.md` and docs/adr/, adr/0009-use-queues.md.\n" +
 		"# Not paths: and/or text/html https://example.org/a/b.md example.org/x.md /etc/app.yaml 1/2 src/*.py\nx = a/b.c\n"}
 	record := evidence.Reference{Text: "ADR 9", Path: "docs/adr/0009-use-queues.md", Heading: "9. Use queues", Found: true}
 	padded := record
@@ -187,6 +195,7 @@ func TestReferences(t *testing.T) {
 		{Text: "./near.txt", Path: "src/near.txt", Found: true},
 		{Text: "docs/gone.md"},
 		{Text: "docs/adr/", Path: "docs/adr", Found: true},
+		{Text: "adr/0009-use-queues.md", Path: record.Path, Found: true},
 		record, padded, {Text: "ADR-12"},
 	}
 	if got := gatherOne(t, base, head, evidence.Limits{}).References; !slices.Equal(got, want) {

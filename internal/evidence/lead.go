@@ -69,9 +69,12 @@ func (g *gathering) addDefinition(s graph.Symbol, why string, score float64, sub
 	if s.Kind.HasMembers() && first.end < s.End {
 		first.end = s.Line + shortLines/2
 	}
+	rest := lines{first.end + 1, min(s.End, first.end+2*shortLines)}
+	if rest.end < s.End {
+		why += ", clipped"
+	}
 	g.add(lead{file: s.File, parts: []lines{first}, why: why, score: score, subject: subject, topic: noRoom})
-	if first.end < s.End {
-		rest := lines{first.end + 1, min(s.End, first.end+2*shortLines)}
-		g.add(lead{file: s.File, parts: []lines{first, rest}, why: why, score: score * 0.55})
+	if rest.count() > 0 {
+		g.add(lead{file: s.File, parts: []lines{first, rest}, why: why, score: score * 0.6})
 	}
 }

@@ -24,7 +24,7 @@ type name struct {
 	usages []usage
 	// role says how much the change is about the name, up to 1. Weight is the role scaled by the name's rarity.
 	role, weight float64
-	// files are those of the head that hold it.
+	// files are those of the head that hold it, where they are few.
 	files []string
 }
 
@@ -158,8 +158,9 @@ func (g *gathering) limit() {
 // weigh ranks the names. Rarity moves in powers of two, so that edits elsewhere seldom change it.
 func (g *gathering) weigh(hits *graph.Hits) {
 	for _, n := range g.names {
-		n.files = hits.Files(n.usages[0].file.Path, n.text)
-		rarity := max(1.1-float64(bits.Len(uint(len(n.files))))/10, 0.1)
+		var count int
+		n.files, count = hits.Files(n.usages[0].file.Path, n.text, maxSharingFiles)
+		rarity := max(1.1-float64(bits.Len(uint(count)))/10, 0.1)
 		n.weight = n.role * rarity
 	}
 	slices.SortStableFunc(g.names, func(a, b *name) int { return cmp.Compare(b.weight, a.weight) })

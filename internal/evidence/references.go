@@ -105,6 +105,13 @@ func resolvePath(tracked []string, from, cited string) (Reference, bool) {
 	underRoot := first != "" && first != ".." && isTracked(tracked, first)
 	isHost := strings.Contains(strings.Trim(first, "."), ".") && strings.Contains(cited, "/")
 	meant := cited[0] != '/' && !isHost && (namesFile || underRoot && (extension != "" || strings.HasSuffix(cited, "/")))
+	// A path is often written from a package's or a test suite's own root.
+	if meant && strings.Contains(cited, "/") && cited[0] != '.' && !underRoot {
+		tail := "/" + cited
+		if at := slices.IndexFunc(tracked, func(name string) bool { return strings.HasSuffix(name, tail) }); at >= 0 {
+			return Reference{Text: cited, Path: tracked[at], Found: true}, true
+		}
+	}
 	return Reference{Text: cited}, meant
 }
 

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tribunal-review/tribunal/internal/diff"
 	"github.com/tribunal-review/tribunal/internal/graph"
 	"github.com/tribunal-review/tribunal/internal/review"
 )
@@ -45,8 +46,13 @@ func (g *gathering) leadToSimilar() {
 		index[family][n.text] = i
 	}
 	for _, s := range g.sources {
-		if s.head != nil && graph.IsCode(s.Path) {
-			g.addPassages(s.head, index[s.head.Family()], s.weight, s.edits)
+		// The rest of a new file is in other shards' diffs, so nearness alone is no reason to show it.
+		edits := s.edits
+		if s.Change == diff.Added {
+			edits = nil
+		}
+		if s.head != nil && graph.IsCode(s.Path) && s.head.Bytes(1, s.head.Lines()) <= graph.MaxParseBytes {
+			g.addPassages(s.head, index[s.head.Family()], s.weight, edits)
 		}
 	}
 	for _, path := range g.neighbours() {
@@ -69,9 +75,6 @@ func (g *gathering) leadToSimilar() {
 func (g *gathering) neighbours() []string {
 	shared := map[string]float64{}
 	for _, n := range g.names {
-		if len(n.files) > maxSharingFiles {
-			continue
-		}
 		for _, path := range n.files {
 			nearness := 1 / (1 + 0.25*float64(graph.Distance(n.usages[0].file.Path, path)))
 			if graph.IsTest(path) {

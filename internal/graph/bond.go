@@ -195,9 +195,13 @@ func (g *Graph) importBond(from *File, imports []binding, member string, to Symb
 		if slices.ContainsFunc(g.exported(from, b, name, maxExportHops), wanted.same) {
 			return Certain
 		}
+		// The import of a deleted file leads nowhere, but still spells its name.
+		if name == to.Name && to.File.Side == review.Base && len(g.boundFiles(from, b)) == 0 && slices.Contains(to.companions(), lastWord(b.module)) {
+			bond = Likely
+		}
 		// A build tool may map the module to a folder of its name.
 		if tail := lastWord(b.module); name == to.Name && from.language.has(renamedRoots) && inFolder(to.File.Path, tail, path.Base(b.module)) {
-			bond = Near
+			bond = max(bond, Near)
 		}
 	}
 	return bond
@@ -227,6 +231,9 @@ func (g *Graph) exported(from *File, b binding, name string, hops int) []Symbol 
 		own := slices.DeleteFunc(symbolsOf(f, name), func(s Symbol) bool {
 			return s.Local || f.IsImport(s.Line) || s.Owner != "" && !f.language.has(implicitSelf) && s.Owner != b.name && b.name != "default" && b.name != ""
 		})
+		if name == "default" && len(defaultExports(f)) > 0 {
+			own = defaultExports(f)
+		}
 		symbols = append(symbols, own...)
 		if len(own) > 0 || hops == 0 || f.language.has(folderPackages) {
 			continue
@@ -241,6 +248,16 @@ func (g *Graph) exported(from *File, b binding, name string, hops int) []Symbol 
 		}
 	}
 	return symbols
+}
+
+// defaultExports returns the named definition that a file exports by default, if it has one.
+func defaultExports(f *File) []Symbol {
+	for _, d := range f.Definitions {
+		if s := (Symbol{f, d}); d.Name != "default" && s.isDefaultExport() {
+			return []Symbol{s}
+		}
+	}
+	return nil
 }
 
 // mayExport spares the parsing of a file that neither holds a name nor passes on all of another's.

@@ -4,7 +4,6 @@
 package graph
 
 import (
-	"cmp"
 	"fmt"
 	"io/fs"
 	"slices"
@@ -20,17 +19,12 @@ const MaxParseBytes = 1 << 20
 // Graph is lazy, and safe for concurrent use.
 type Graph struct {
 	snap     *snapshot.Snapshot
-	blobs    memo[blobKey, *blob]
+	blobs    blobCache
 	modules  memo[moduleKey, []string]
 	goRoots  memo[string, goModule]
 	families memo[string, []string]
 	tree     func() *tree
 	tests    func() map[string][]string
-}
-
-type blobKey struct {
-	id       string
-	language *language
 }
 
 // New does no work until it is asked something.
@@ -46,18 +40,20 @@ func (g *Graph) File(side review.Side, name string) (*File, error) {
 	if g.snap.Partial(side, name) {
 		return nil, fmt.Errorf("%s is known only by a patch's lines: %w", name, fs.ErrNotExist)
 	}
-	key := blobKey{cmp.Or(g.snap.BlobID(side, name), string(side)+":"+name), languageOf(name)}
-	b, err := g.blobs.get(key, func() (*blob, error) {
+	key := g.keyOf(side, name)
+	b := g.blobs.find(key)
+	if b == nil {
 		source, err := g.snap.Raw(side, name)
 		if err != nil {
 			return nil, err
 		}
-		return readBlob(key.language, source), nil
-	})
-	if err != nil {
-		return nil, err
+		b = g.blobs.add(key, source)
 	}
 	return &File{Path: name, Side: side, blob: b}, nil
+}
+
+func (g *Graph) keyOf(side review.Side, name string) blobKey {
+	return blobKey{g.snap.BlobID(side, name), languageOf(name)}
 }
 
 // heads returns those of the named files that can be read. A lead into any other is simply not followed.
@@ -69,23 +65,6 @@ func (g *Graph) heads(names ...string) []*File {
 		}
 	}
 	return files
-}
-
-// memo computes the value of each key once, however many goroutines ask.
-type memo[K comparable, V any] struct{ entries sync.Map }
-
-func (m *memo[K, V]) get(key K, compute func() (V, error)) (V, error) {
-	entry, ok := m.entries.Load(key)
-	if !ok {
-		entry, _ = m.entries.LoadOrStore(key, sync.OnceValues(compute))
-	}
-	return entry.(func() (V, error))()
-}
-
-// sure is get for a computation that cannot fail.
-func (m *memo[K, V]) sure(key K, compute func() V) V {
-	value, _ := m.get(key, func() (V, error) { return compute(), nil })
-	return value
 }
 
 // Paths returns the head's files, sorted. It is empty where a patch came without the files around it.

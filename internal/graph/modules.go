@@ -50,7 +50,7 @@ type moduleKey struct {
 // moduleFiles returns the files that an import in from names, or none for a module from outside the repository.
 func (g *Graph) moduleFiles(from *File, module string) []string {
 	key := moduleKey{from.language, folderOf(from.Path), module}
-	return g.modules.sure(key, func() []string {
+	return g.modules.get(key, func() []string {
 		if from.language.isGo() {
 			return g.goPackage(key)
 		}
@@ -170,7 +170,7 @@ type goModule struct{ folder, path, version string }
 
 // goModuleOf reads the nearest go.mod at or above a folder.
 func (g *Graph) goModuleOf(folder string) goModule {
-	return g.goRoots.sure(folder, func() goModule {
+	return g.goRoots.get(folder, func() goModule {
 		text, err := g.snap.Raw(review.Head, path.Join(folder, "go.mod"))
 		if err != nil && folder != "" {
 			return g.goModuleOf(folderOf(folder))

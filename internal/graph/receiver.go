@@ -28,7 +28,7 @@ func (b *blob) receiverType(use Use) typeName {
 	if use.Qualifier == "" || selves()[use.Qualifier] || !b.Parsed() {
 		return typeName{}
 	}
-	declared := b.declarations.sure(use.Qualifier, func() []declaration { return b.declarationsOf(use.Qualifier) })
+	declared := b.declarations.get(use.Qualifier, func() []declaration { return b.declarationsOf(use.Qualifier) })
 	var nearest typeName
 	for i, d := range declared {
 		if i == 0 || d.line <= use.Line {

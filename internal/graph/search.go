@@ -96,7 +96,7 @@ func (g *Graph) reach(path string) scope {
 
 // family lists the searchable files of a family, in order.
 func (g *Graph) family(family string) []string {
-	return g.families.sure(family, func() []string {
+	return g.families.get(family, func() []string {
 		var members []string
 		for _, name := range g.tree().paths {
 			if familyOf(name) == family && (!isForeign(name) || g.snap.File(name) != nil) {
@@ -209,11 +209,16 @@ func (h *Hits) of(path, name string) []hit {
 		return nil
 	}
 	in := h.graph.scopeOf(path, name)
-	var hits []hit
-	for _, found := range h.files[id] {
-		if h.families[found.file] == in.family && in.holds(h.paths[found.file]) {
-			hits = append(hits, found)
+	hits := h.files[id]
+	if in.folder != "" {
+		from := func(prefix string) int {
+			return sort.Search(len(hits), func(i int) bool { return h.paths[hits[i].file] >= prefix })
 		}
+		hits = hits[from(in.folder+"/"):from(in.folder+"0")]
+	}
+	isOut := func(found hit) bool { return h.families[found.file] != in.family || !in.holds(h.paths[found.file]) }
+	if slices.ContainsFunc(hits, isOut) {
+		return slices.DeleteFunc(slices.Clone(hits), isOut)
 	}
 	return hits
 }
@@ -228,14 +233,15 @@ func (h *Hits) holds(file int32, name string) bool {
 	return found
 }
 
-// Files returns the files that hold a name which the file at path can see.
-func (h *Hits) Files(path, name string) []string {
+// Files counts the files that hold a name which the file at path can see, and lists them if they are at most limit.
+func (h *Hits) Files(path, name string, limit int) (files []string, count int) {
 	hits := h.of(path, name)
-	files := make([]string, len(hits))
-	for i, found := range hits {
-		files[i] = h.paths[found.file]
+	if len(hits) <= limit {
+		for _, found := range hits {
+			files = append(files, h.paths[found.file])
+		}
 	}
-	return files
+	return files, len(hits)
 }
 
 // best parses the files of the hits that rank highest, at most limit of them. Those that rank below zero are left out.

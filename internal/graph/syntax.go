@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"go/parser"
+	"go/token"
 	"go/version"
 	"runtime"
 	"slices"
@@ -20,7 +22,7 @@ import (
 // language could accept the file; what only a grammar rejects stays below that.
 func (g *Graph) NewSyntaxErrors(ctx context.Context) ([]review.Claim, error) {
 	return g.eachChanged(ctx, func(changed *diff.File) ([]review.Claim, error) {
-		if changed.Change == diff.Deleted {
+		if changed.Change == diff.Deleted || g.parses(changed.Path) {
 			return nil, nil
 		}
 		head, err := g.File(review.Head, changed.Path)
@@ -37,6 +39,28 @@ func (g *Graph) NewSyntaxErrors(ctx context.Context) ([]review.Claim, error) {
 		}
 		return g.syntaxClaims(changed, base, head), nil
 	})
+}
+
+// parses is the cheap way to clear a file of the head: it makes no outline, and keeps nothing.
+func (g *Graph) parses(name string) bool {
+	key := g.keyOf(review.Head, name)
+	if cached := g.blobs.find(key); cached != nil {
+		return cached.fault == nil
+	}
+	source, err := g.snap.Raw(review.Head, name)
+	if err != nil || len(source) > MaxParseBytes {
+		return true
+	}
+	if key.language.isGo() {
+		_, err := parser.ParseFile(token.NewFileSet(), "", source, parser.SkipObjectResolution)
+		return err == nil
+	}
+	tree := key.language.parse(source)
+	if tree == nil {
+		return true
+	}
+	defer tree.Close()
+	return !tree.RootNode().HasError()
 }
 
 // eachChanged runs a check on the changed source files, on all cores, and keeps their order.
@@ -94,9 +118,10 @@ func (b *blob) holdsAny(marks ...string) bool {
 func (g *Graph) syntaxClaims(changed *diff.File, base *blob, head *File) []review.Claim {
 	line, message := min(head.fault.line, head.Lines()), head.fault.message
 	certain := true
-	switch marker := head.conflictMarker(); {
-	case marker > 0:
-		line, message = marker, "a merge conflict is not resolved"
+	switch {
+	case head.holdsAny("\n=======") && head.holdsAny("\n>>>>>>> "):
+		// Conflict markers have an analyzer of their own.
+		return nil
 	case head.language.isGo():
 		certain = version.Compare("go"+g.goModuleOf(folderOf(head.Path)).version, version.Lang(runtime.Version())+".999") <= 0 || lostBracket(base, head.blob)
 	case head.fault.unpaired && lostBracket(base, head.blob):
@@ -134,19 +159,6 @@ func lostBracket(base, head *blob) bool {
 	before.add(base.source)
 	after.add(head.source)
 	return before != after && !(head.language.has(macros) && head.holdsAny("#el", "# el", "#if 0", "\\\n"))
-}
-
-// conflictMarker returns the line on which an unresolved merge conflict starts, or 0.
-func (b *blob) conflictMarker() int {
-	if !b.holdsAny("\n>>>>>>> ") || !b.holdsAny("\n=======") {
-		return 0
-	}
-	for line := 1; line <= b.Lines(); line++ {
-		if bytes.HasPrefix(b.line(line), []byte("<<<<<<< ")) && b.isCode(int(b.starts[line-1])) {
-			return line
-		}
-	}
-	return 0
 }
 
 // locate quotes a line, masked.

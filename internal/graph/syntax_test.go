@@ -24,12 +24,12 @@ func TestNewSyntaxErrors(t *testing.T) {
 		{"C", "a.c", "int f() { return 1; }\n", "int f() { return 1;\n", "high a.c:1"},
 		{"Ruby", "a.rb", "f(1)\n", "f(1\n", "high a.rb:1"},
 		{"PHP", "a.php", "<?php f(1);\n", "<?php f(1;\n", "high a.php:1"},
-		{"a merge conflict", "a.cc", "int a;\n", conflict, "high a.cc:1"},
 
 		{"what only the grammar rejects", "a.py", "x = 1\n", "x = 1\nwhen x ~> 2\n", "medium a.py:2"},
 		{"newer syntax beside a bracket in a string", "a.ts", "f();\n", "f(':(');\nconst x = a |> b;\n", "medium a.ts:2"},
 		{"a C macro", "a.c", "int a;\n", "int a;\nEXPORT API(int) f(IN int a) NORETURN { FOREACH(x in y) { } }\n", ""},
 		{"branches that each open a brace", "a.c", "int a;\n", "#if A\nint f(int a) {\n#else\nint f() {\n#endif\n}\n", ""},
+		{"a merge conflict, which is reported elsewhere", "a.go", goodGo, goodGo + conflict, ""},
 		{"already broken", "a.go", badGo, badGo + "// more\n", ""},
 		{"mended", "a.go", badGo, goodGo, ""},
 		{"test data", "testdata/a.go", goodGo, badGo, ""},

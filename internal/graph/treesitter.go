@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	sitter "github.com/tree-sitter/go-tree-sitter"
@@ -31,10 +30,10 @@ var definitionCaptures = map[string]Kind{
 }
 
 // compiled holds each language's query, which takes tens of milliseconds to build.
-var compiled sync.Map
+var compiled memo[*language, *sitter.Query]
 
 func (l *language) query() *sitter.Query {
-	once, _ := compiled.LoadOrStore(l, sync.OnceValue(func() *sitter.Query {
+	return compiled.get(l, func() *sitter.Query {
 		var text []byte
 		for _, name := range l.queries {
 			file, err := queryFiles.ReadFile("queries/" + name + ".scm")
@@ -48,8 +47,7 @@ func (l *language) query() *sitter.Query {
 			panic(fmt.Sprintf("the bundled query for %s: %v", l.name, err))
 		}
 		return query
-	}))
-	return once.(func() *sitter.Query)()
+	})
 }
 
 // parse returns nil when it runs out of time. The caller closes the tree.

@@ -6,6 +6,7 @@
 (pair key: (property_identifier) @name value: [(arrow_function) (function_expression)]) @function
 (assignment_expression left: (member_expression property: (_) @name) right: [(arrow_function) (function_expression)]) @function
 (export_statement "default" @name) @variable
+(export_statement (export_clause (export_specifier alias: (_) @name) @variable) !source)
 (method_signature name: (_) @name) @signature
 (abstract_method_signature name: (_) @name) @signature
 (class_declaration name: (_) @name) @type
