@@ -33,7 +33,7 @@ linters:
             - { pkg: google.golang.org/genai, desc: model SDKs stay in internal/llm }
         below-the-engine:
           files:
-            - "**/internal/{analyzer,answer,config,evidence,forge,git,graph,lens,llm,match,proc,prompt,report,secret,shard,snapshot,store,tools,worker}/**"
+            - "**/internal/{analyzer,answer,config,evidence,forge,frame,git,graph,lens,llm,match,page,proc,prompt,report,secret,shard,snapshot,store,tools,worker}/**"
             - "!$test"
           deny:
             - { pkg: github.com/tribunal-review/tribunal/internal/engine, desc: imports point down }
@@ -41,7 +41,7 @@ linters:
             - { pkg: github.com/tribunal-review/tribunal/internal/publish, desc: imports point down }
             - { pkg: github.com/tribunal-review/tribunal/internal/launch, desc: imports point down }
         below-the-front-ends:
-          files: ["**/internal/**", "!**/internal/{api,cli,web,team}/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/{api,cli,web,team,standin}/**", "!$test"]
           deny:
             - { pkg: github.com/tribunal-review/tribunal/internal/api, desc: imports point down }
             - { pkg: github.com/tribunal-review/tribunal/internal/web, desc: imports point down }

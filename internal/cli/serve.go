@@ -16,6 +16,7 @@ import (
 	"github.com/tribunal-review/tribunal/internal/api"
 	"github.com/tribunal-review/tribunal/internal/config"
 	"github.com/tribunal-review/tribunal/internal/launch"
+	"github.com/tribunal-review/tribunal/internal/standin"
 )
 
 func init() { register(newServeCommand) }
@@ -140,6 +141,7 @@ func runServe(ctx context.Context, app *App, o serveOptions) error {
 	token := cmp.Or(app.Getenv(tokenVariable), rand.Text())
 	h.URL, h.Authenticator = "http://"+listener.Addr().String(), api.LocalToken(token, h.site.Person(ctx))
 	server := api.New(h.Options)
+	defer standin.Start(ctx, server)()
 	withdraw, err := app.advertise(address{URL: h.URL, Token: token})
 	if err != nil {
 		return err

@@ -31,10 +31,18 @@ type standIn struct {
 	watched sync.Map
 }
 
-// Serve answers messages until ctx ends.
-func Serve(ctx context.Context, server *api.Server) {
+// Start answers messages in the background. Stop returns once that has ended.
+func Start(ctx context.Context, server *api.Server) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
 	s := &standIn{Server: server}
-	defer s.group.Wait()
+	s.group.Go(func() { s.watch(ctx) })
+	return func() {
+		cancel()
+		s.group.Wait()
+	}
+}
+
+func (s *standIn) watch(ctx context.Context) {
 	cursor, err := s.Store.LatestEvent(ctx)
 	s.complain(ctx, err)
 	reviews, err := s.Store.Reviews(ctx, store.ReviewFilter{Limit: recentReviews})

@@ -1,7 +1,6 @@
 package standin_test
 
 import (
-	"context"
 	"strings"
 	"testing"
 	"time"
@@ -66,10 +65,7 @@ func newWorld(t *testing.T, flags config.Flags, answerCosts review.Usage) *world
 		w.finding = rec.Findings[0].ID
 	}
 
-	ctx, cancel := context.WithCancel(t.Context())
-	done := make(chan struct{})
-	go func() { defer close(done); standin.Serve(ctx, w.server) }()
-	t.Cleanup(func() { cancel(); <-done })
+	t.Cleanup(standin.Start(t.Context(), w.server))
 	return w
 }
 
