@@ -79,7 +79,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (s *Server) knowsHost(host string) bool {
 	name := (&url.URL{Host: host}).Hostname()
 	public, err := url.Parse(s.URL)
-	return IsLoopback(name) || err == nil && name != "" && strings.EqualFold(name, public.Hostname())
+	return s.AnyHost || IsLoopback(name) || err == nil && name != "" && strings.EqualFold(name, public.Hostname())
 }
 
 // IsLoopback reports whether a host, with or without a port, is this machine alone.

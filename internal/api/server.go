@@ -28,6 +28,9 @@ type Options struct {
 	// URL is the address at which people reach the server, if it has one. Its host
 	// is accepted besides loopback, and tickets link back to it.
 	URL string
+	// AnyHost accepts every Host header. It is for a server beyond loopback, which
+	// balancers and probes call by many names and which trusts nobody for being near.
+	AnyHost bool
 	// Repository is the id of the repository that a call means where it names none.
 	Repository string
 	// Masker hides secrets in all that callers write.

@@ -88,6 +88,7 @@ type Settings struct {
 	ModelOverrides     map[string]ModelOverride `json:"model_overrides,omitempty" is:"file" help:"Facts about models, by provider/model, that beat the catalogue's."`
 	Commands           map[string]Command       `json:"commands,omitempty" is:"file" help:"Custom commands by name, for use in models and judge."`
 	Profiles           map[string]Profile       `json:"profiles,omitempty" is:"file" help:"Prompt profiles by name."`
+	Team               Team                     `json:"team,omitzero" is:"file" help:"The team server's forges, repositories and sign-in; see docs/deployment.md."`
 
 	// Origins says who set each key that is not at its default.
 	Origins map[string]Origin `json:"-"`

@@ -37,7 +37,7 @@ func (s *Store) read(ctx context.Context, fn func(*tx) error) error {
 
 // write runs fn in a transaction, and commits unless it fails.
 func (s *Store) write(ctx context.Context, fn func(*tx) error) error {
-	db, err := s.writers.BeginTx(ctx, nil)
+	db, err := s.begin(ctx)
 	if err != nil {
 		return fmt.Errorf("write to the store: %w", err)
 	}

@@ -131,3 +131,12 @@ CREATE TABLE listeners (review_id {KEY} NOT NULL, id {KEY} NOT NULL, expires BIG
 CREATE TABLE events (id BIGINT PRIMARY KEY, stored BIGINT NOT NULL, doc TEXT NOT NULL);
 CREATE TABLE event_clock (latest BIGINT NOT NULL);
 INSERT INTO event_clock VALUES (0);
+
+-- Only a hash of each token is kept.
+CREATE TABLE tokens (id {KEY} PRIMARY KEY, hash {KEY} NOT NULL UNIQUE, session BOOLEAN NOT NULL, expires BIGINT NOT NULL, doc TEXT NOT NULL);
+
+-- What a repository spent on one UTC day, in billionths of a dollar.
+CREATE TABLE spending (repository_id {KEY} NOT NULL, day {KEY} NOT NULL, spent BIGINT NOT NULL, PRIMARY KEY (repository_id, day));
+
+-- Running totals of all processes, for metrics.
+CREATE TABLE tallies (name {KEY} PRIMARY KEY, total DOUBLE PRECISION NOT NULL);
