@@ -10,6 +10,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/validation"
@@ -106,7 +107,12 @@ func (l *Link) UnmarshalText(text []byte) error {
 
 const schemaPrefix = "#/components/schemas/"
 
+// strictCasing has huma refuse "Run_ID". Go's decoder would take it for run_id,
+// in place of the value that the caller's right was checked against.
+var strictCasing sync.Once
+
 func newRegistry() huma.Registry {
+	strictCasing.Do(func() { huma.ValidateStrictCasing = true })
 	names := map[string]reflect.Type{}
 	registry := huma.NewMapRegistry(schemaPrefix, func(t reflect.Type, hint string) string {
 		for t.Kind() == reflect.Pointer {
