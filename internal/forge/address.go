@@ -28,7 +28,9 @@ var routes = map[Kind]struct{ pull, blob, lastLine, api string }{
 }
 
 var (
-	pullPath       = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(.+?)(/pull/|/-/merge_requests/|/pulls/)(\d{1,9})(/[a-z][^/]*(/[0-9a-f.]+)?|\.diff|\.patch)?/?$`) })
+	pullPath = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(.+?)(/pull/|/-/merge_requests/|/pulls/)(\d{1,9})(/[a-z][^/]*(/[0-9a-f.]+)?|\.diff|\.patch)?/?$`)
+	})
 	repositoryPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\.*[\w-][\w.-]*/)+\.*[\w-][\w.-]*$`) })
 )
 

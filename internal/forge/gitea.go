@@ -182,7 +182,9 @@ func (c *giteaClient) Checks(ctx context.Context, pr PullRequest) (checks []Chec
 	history, err := giteaPages(func(page gitea.ListOptions) ([]*gitea.Status, *gitea.Response, error) {
 		return c.api(ctx).ListStatuses(c.owner, c.name, pr.Head, gitea.ListStatusesOption{ListOptions: page})
 	})
-	slices.SortFunc(history, func(a, b *gitea.Status) int { return cmp.Or(cmp.Compare(a.Context, b.Context), cmp.Compare(b.ID, a.ID)) })
+	slices.SortFunc(history, func(a, b *gitea.Status) int {
+		return cmp.Or(cmp.Compare(a.Context, b.Context), cmp.Compare(b.ID, a.ID))
+	})
 	for _, s := range slices.CompactFunc(history, func(a, b *gitea.Status) bool { return a.Context == b.Context }) {
 		checks = append(checks, Check{s.Context, string(s.State), s.Description})
 	}

@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -87,6 +88,9 @@ func (r *Review) prepare(ctx context.Context) (err error) {
 	if r.request.Review, err = s.reviewOf(ctx, r.Store, r.Snapshot.Snapshot); err != nil {
 		return err
 	}
+	if err := r.restoreMarks(ctx); err != nil {
+		return err
+	}
 	if err := s.compareWith(ctx, &r.request); err != nil {
 		return err
 	}
@@ -125,7 +129,7 @@ func (r *Review) assemble() {
 func (s *Site) freeze(ctx context.Context) (*snapshot.Snapshot, error) {
 	c, set := s.Change, s.Settings
 	return snapshot.Freeze(ctx, snapshot.Options{
-		Dir: s.Dir, Env: s.Environ, Base: set.Base, Staged: c.Staged, Range: c.Range, Revision: c.Revision,
+		Dir: cmp.Or(c.Mirror, s.Dir), Env: s.Environ, Base: set.Base, Staged: c.Staged, Range: c.Range, Revision: c.Revision,
 		Patch: c.Patch, PatchName: c.PatchName, ContextRoot: c.ContextRoot, Alternates: c.Alternates,
 		Paths: set.Paths, Generated: set.Generated, Include: set.Include,
 		StateDir: s.StateDir(), Masker: s.Masker(),
@@ -152,7 +156,7 @@ func together(steps ...func() error) error {
 // Run stores the run and works it. With an estimate over the budget it spends
 // nothing, and the verdict is incomplete. So it is where ctx ends early.
 func (r *Review) Run(ctx context.Context) (*review.Record, error) {
-	if _, err := r.Pass.Start(ctx); err != nil {
+	if _, err := r.Start(ctx); err != nil {
 		return nil, err
 	}
 	return r.Drive(ctx)

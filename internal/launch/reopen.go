@@ -27,6 +27,7 @@ type saved struct {
 	Policy      string            `json:"policy"`
 	Dir         string            `json:"dir"`
 	Alternates  []string          `json:"alternates,omitempty"`
+	Mirror      string            `json:"mirror,omitempty"`
 	Description string            `json:"description,omitempty"`
 	Checks      string            `json:"checks,omitempty"`
 	Ignored     []review.Ignored  `json:"ignored,omitempty"`
@@ -64,7 +65,7 @@ func (s *Site) Effective() map[string]any {
 func (s *Site) save(r engine.Request) (json.RawMessage, error) {
 	record := saved{
 		Settings: s.Effective(), Overrides: map[string]string{}, Policy: cmp.Or(s.PolicyRevision, "worktree"),
-		Dir: s.Dir, Alternates: s.Change.Alternates, Ignored: r.Ignored,
+		Dir: s.Dir, Alternates: s.Change.Alternates, Mirror: s.Change.Mirror, Ignored: r.Ignored,
 		Description: r.Masker.Mask(r.Description), Checks: r.Masker.Mask(r.Checks),
 	}
 	if s.Policy == nil {
@@ -156,7 +157,7 @@ func (r *Review) reopen(ctx context.Context, runID string) (err error) {
 		s.Change.Alternates = was.Alternates
 	}
 	if r.Snapshot, err = snapshot.Open(ctx, snapshot.Stored{
-		Snapshot: run.Snapshot, Plan: plan, Dir: s.Dir, StateDir: s.StateDir(), Env: s.Environ, Alternates: s.Change.Alternates,
+		Snapshot: run.Snapshot, Plan: plan, Dir: cmp.Or(s.Change.Mirror, was.Mirror, s.Dir), StateDir: s.StateDir(), Env: s.Environ, Alternates: s.Change.Alternates,
 		Masker: s.Masker(), Blob: func(id string) ([]byte, error) { return r.Store.Blob(ctx, id) },
 	}); err != nil {
 		return err

@@ -17,8 +17,10 @@ import (
 
 	"github.com/tribunal-review/tribunal/internal/config"
 	"github.com/tribunal-review/tribunal/internal/engine"
+	"github.com/tribunal-review/tribunal/internal/forge"
 	"github.com/tribunal-review/tribunal/internal/git"
 	"github.com/tribunal-review/tribunal/internal/panel"
+	"github.com/tribunal-review/tribunal/internal/publish"
 	"github.com/tribunal-review/tribunal/internal/review"
 	"github.com/tribunal-review/tribunal/internal/secret"
 	"github.com/tribunal-review/tribunal/internal/store"
@@ -32,6 +34,9 @@ type Options struct {
 	Environ []string
 	Flags   config.Flags
 	Change  Change
+	Pull    Pull
+	// Hosts are forges with their tokens, which come before those of the environment.
+	Hosts forge.Hosts
 
 	// PolicyFromBase distrusts the worktree. It is implied in CI and for a pull request.
 	PolicyFromBase bool
@@ -68,6 +73,8 @@ type Change struct {
 	PatchName, ContextRoot string
 	// Alternates are further object folders, for commits that were fetched aside.
 	Alternates []string
+	// Mirror is a bare repository that holds the commits, in place of the one at Dir.
+	Mirror string
 }
 
 // Site is a place where reviews happen: a repository, if there is one, with its settings and store.
@@ -82,7 +89,11 @@ type Site struct {
 	PolicyRevision string
 	// Masker returns the site's one masker, whose rules are loaded on first use.
 	Masker func() *secret.Masker
+	// Fork is set for a pull request from another repository.
+	Fork bool
 
+	recovered  *publish.Recovered
+	scratch    string
 	unwritable func() error
 	opened     *store.Store
 	worktree   *os.Root
@@ -94,7 +105,10 @@ func Open(ctx context.Context, o Options) (*Site, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := site.Configure(ctx); err != nil {
+	if err = site.takePull(ctx); err == nil {
+		err = site.Configure(ctx)
+	}
+	if err != nil {
 		return nil, errors.Join(err, site.Close())
 	}
 	return site, nil
@@ -201,7 +215,7 @@ func (s *Site) PanelOptions() panel.Options {
 
 // Close releases the policy's tree and any store that the site opened.
 func (s *Site) Close() error {
-	var errs []error
+	errs := []error{os.RemoveAll(s.scratch)}
 	if s.opened != nil {
 		errs = append(errs, s.opened.Close())
 	}
