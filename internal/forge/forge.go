@@ -167,6 +167,7 @@ const (
 	Success State = "success"
 	Failure State = "failure"
 	Errored State = "error"
+	Pending State = "pending"
 )
 
 // Status is our commit status.

@@ -192,8 +192,8 @@ func (c *gitlabClient) Checks(ctx context.Context, pr PullRequest) ([]Check, err
 // SetStatus joins the head's pipeline. A pipeline of its own would be the newest, and hide the other's failures.
 func (c *gitlabClient) SetStatus(ctx context.Context, pr PullRequest, s Status) error {
 	options := &gitlab.SetCommitStatusOptions{State: gitlab.Failed, Name: new(StatusName), Description: &s.Description, TargetURL: new(cmp.Or(s.URL, c.Page()))}
-	if s.State == Success {
-		options.State = gitlab.Success
+	if s.State == Success || s.State == Pending {
+		options.State = gitlab.BuildStateValue(s.State)
 	}
 	if pr.pipeline != 0 {
 		options.PipelineID = &pr.pipeline
