@@ -17,8 +17,6 @@ const (
 	minScore = 10
 	// headingBytes is what the prompt spends on introducing a piece.
 	headingBytes = 48
-	// maxLineBytes keeps minified and generated lines out.
-	maxLineBytes = 1000
 	// maxWhys is how many reasons one piece gives.
 	maxWhys = 3
 )

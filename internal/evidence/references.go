@@ -51,7 +51,7 @@ func (g *gathering) references() []Reference {
 	for _, f := range g.shard.Files {
 		for _, hunk := range f.Hunks {
 			for _, line := range hunk.Lines {
-				if line.Op != diff.Add || len(line.Text) > maxLineBytes || g.isImport(f, line.New) {
+				if line.Op != diff.Add || len(line.Text) > graph.MaxLineBytes || g.isImport(f, line.New) {
 					continue
 				}
 				for _, cited := range citedPaths(line.Text) {

@@ -33,7 +33,7 @@ func (s *sheet) cost(parts []lines) int {
 	for _, part := range parts {
 		part = part.within(whole(s.file))
 		for line := part.start; line <= part.end; line++ {
-			if size := s.file.Bytes(line, line); s.states[line] == free && size <= maxLineBytes {
+			if size := s.file.Bytes(line, line); s.states[line] == free && size <= graph.MaxLineBytes {
 				cost += size
 				blank = blank && s.file.Blank(line)
 			}
@@ -56,7 +56,7 @@ func (s *sheet) show(l lead) (skipped bool) {
 		for line := part.start; line <= part.end; line++ {
 			switch {
 			case s.states[line] != free:
-			case s.file.Bytes(line, line) > maxLineBytes:
+			case s.file.Bytes(line, line) > graph.MaxLineBytes:
 				s.states[line], skipped = tooLong, true
 			default:
 				s.states[line] = shown

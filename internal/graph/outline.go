@@ -62,7 +62,9 @@ type extent struct{ from, to int32 }
 type outline struct {
 	// Definitions are sorted by their start, outer ones first.
 	Definitions []Definition
-	imports     []binding
+	// furthest holds, for each definition, the last line that it or any before it reaches.
+	furthest []int32
+	imports  []binding
 	// namespace is the package that the file declares.
 	namespace     string
 	namespaceLine int
@@ -85,18 +87,20 @@ func (o *outline) sort() {
 	slices.SortStableFunc(o.Definitions, func(a, b Definition) int {
 		return cmp.Or(a.Start-b.Start, b.End-a.End)
 	})
+	o.furthest = make([]int32, len(o.Definitions))
+	for i, d := range o.Definitions {
+		o.furthest[i] = max(int32(d.End), o.furthest[max(i-1, 0)])
+	}
 	slices.SortFunc(o.prose, func(a, b extent) int { return int(a.from - b.from) })
 }
 
 // Around returns the definitions that hold a line, outermost first.
 func (o *outline) Around(line int) []Definition {
 	var around []Definition
-	for _, d := range o.Definitions {
-		if d.Start > line {
-			break
-		}
-		if line <= d.End {
-			around = append(around, d)
+	first, _ := slices.BinarySearch(o.furthest, int32(line))
+	for i := first; i < len(o.Definitions) && o.Definitions[i].Start <= line; i++ {
+		if line <= o.Definitions[i].End {
+			around = append(around, o.Definitions[i])
 		}
 	}
 	return around
@@ -164,7 +168,7 @@ func (o *outline) bindingsOf(local string) []binding {
 
 // Defines reports whether an occurrence of a name is where it is defined.
 func (o *outline) Defines(use Use) bool {
-	return slices.ContainsFunc(o.Definitions, func(d Definition) bool {
+	return slices.ContainsFunc(o.Around(use.Line), func(d Definition) bool {
 		return d.Line == use.Line && d.Name == use.Name && (!use.Member || d.Owner == use.Qualifier)
 	})
 }
