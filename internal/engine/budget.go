@@ -91,7 +91,7 @@ func (b Budget) holds(usd float64, tokens int) bool {
 // purse is what a pass has spent, against its budget.
 type purse struct {
 	limit Budget
-	outer func(usd float64) error
+	outer Spend
 
 	mu     sync.Mutex
 	usd    float64
@@ -126,7 +126,7 @@ func (m meter) Charge(u review.Usage) error {
 	case tokens > 0 && !m.limit.holds(0, m.tokens+tokens):
 		return fmt.Errorf("%w (%d tokens): %s", worker.ErrBudget, m.limit.Tokens, goOn)
 	case m.outer != nil && usd > 0:
-		if err := m.outer(usd); err != nil {
+		if err := m.outer(usd, false); err != nil {
 			return fmt.Errorf("%w: %w", worker.ErrBudget, err)
 		}
 	}
@@ -144,6 +144,6 @@ func (m meter) Correct(charged, reported review.Usage) {
 	m.tokens += tokens - oldTokens
 	if m.outer != nil && usd != oldUSD {
 		// The money is gone, so a refusal changes nothing until the next charge.
-		_ = m.outer(usd - oldUSD)
+		_ = m.outer(usd-oldUSD, true)
 	}
 }

@@ -56,7 +56,7 @@ func (p *Pass) drive(ctx context.Context, refusal string, last bool) (*review.Re
 	defer stop()
 	go p.renew(keep)
 	var files errgroup.Group
-	files.Go(func() error { return p.keepChanged(keep) })
+	files.Go(func() error { return p.Keep(keep) })
 
 	// Where money may run out, generalists and their verification spend first.
 	rounds := []bool{false}

@@ -17,8 +17,8 @@ type sideFile struct {
 	name string
 }
 
-// keepChanged stores the changed files, so that the run outlives git's objects.
-func (p *Pass) keepChanged(ctx context.Context) error {
+// Keep stores the changed files, so that the run outlives git's objects.
+func (p *Pass) Keep(ctx context.Context) error {
 	files := map[string]sideFile{}
 	for _, f := range p.snap.Files {
 		switch {

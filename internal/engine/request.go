@@ -51,9 +51,8 @@ type Request struct {
 	NoCache           bool
 
 	Budget Budget
-	// Spend, if set, is an outer cap. It is told of each change in the money
-	// spent, and refuses a charge by returning an error.
-	Spend func(usd float64) error
+	// Spend, if set, is an outer cap.
+	Spend Spend
 
 	Ignored []review.Ignored
 	// Earlier are findings from elsewhere, carried like the review's own.
@@ -70,6 +69,10 @@ type Request struct {
 	// Progress is called from many goroutines.
 	Progress func(Event)
 }
+
+// Spend is told of each change in the money spent, and refuses a charge by returning
+// an error. An amount that is paid corrects an earlier charge, and cannot be refused.
+type Spend func(usd float64, paid bool) error
 
 // Budget caps a run. Tokens count only for reviewers whose price is unknown.
 // A zero field is no cap.

@@ -56,7 +56,7 @@ type Options struct {
 	// Outside, Key, Supersedes, Spend and Progress are as in engine.Request.
 	Outside         bool
 	Key, Supersedes string
-	Spend           func(usd float64) error
+	Spend           engine.Spend
 	Progress        func(engine.Event)
 	// Self is the tribunal program that agent CLIs call back; empty means the one on PATH.
 	Self string
