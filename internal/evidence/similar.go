@@ -154,9 +154,10 @@ func (g *gathering) match(f *graph.File, passages []lines, index map[string]int)
 		sum, why := 0.0, "elsewhere in the changed file"
 		for rank, id := range ids {
 			sum += worth[id] * math.Pow(decay, float64(rank))
-			if rank == 0 {
+			switch rank {
+			case 0:
 				why = "uses " + g.names[id].text
-			} else if rank == 1 {
+			case 1:
 				why += ", " + g.names[id].text
 			}
 		}

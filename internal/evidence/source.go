@@ -97,9 +97,10 @@ func editsOf(f *diff.File) []edit {
 				edits = append(edits, edit{lines{current, current - 1}, lines{old, old - 1}})
 			}
 			inEdit = line.Op != diff.Keep
-			if line.Op == diff.Add {
+			switch line.Op {
+			case diff.Add:
 				edits[len(edits)-1].added.end = current
-			} else if line.Op == diff.Remove {
+			case diff.Remove:
 				edits[len(edits)-1].removed.end = old
 			}
 			old, current = max(old, line.Old+1), max(current, line.New+1)

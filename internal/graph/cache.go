@@ -14,7 +14,7 @@ func (m *memo[K, V]) get(key K, compute func() V) V {
 }
 
 // generationBytes bounds the source in each of the blob cache's two generations.
-const generationBytes = 12 << 20
+const generationBytes = 5 << 20
 
 type blobKey struct {
 	id       string

@@ -162,7 +162,8 @@ func (h *Hits) defining(from *File, use Use, name string) (files []*File, total 
 	files = h.best(h.of(from.Path, name), limit, func(found hit, path string) int {
 		distance := Distance(from.Path, path)
 		seen := visible[path] || visible[stemOf(path)] || distance == 0 && (!confined || len(imports) == 0)
-		if path == from.Path || found.likeness == likeUse && !(seen && use.Call) || confined && !seen || !inTest && IsTest(path) {
+		mayDefine := found.likeness != likeUse || seen && use.Call
+		if path == from.Path || !mayDefine || confined && !seen || !inTest && IsTest(path) {
 			return -1
 		}
 		if found.likeness == likeDefinition {

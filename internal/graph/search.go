@@ -153,9 +153,9 @@ func (q *Query) Search(ctx context.Context) (*Hits, error) {
 	if err := group.Wait(); err != nil {
 		return nil, fmt.Errorf("search for names: %w", err)
 	}
-	for _, part := range parts {
-		for id, hits := range part {
-			h.files[id] = append(h.files[id], hits...)
+	for id := range h.files {
+		for _, part := range parts {
+			h.files[id], part[id] = append(h.files[id], part[id]...), nil
 		}
 	}
 	return h, nil

@@ -158,7 +158,8 @@ func lostBracket(base, head *blob) bool {
 	var before, after balance
 	before.add(base.source)
 	after.add(head.source)
-	return before != after && !(head.language.has(macros) && head.holdsAny("#el", "# el", "#if 0", "\\\n"))
+	branches := head.language.has(macros) && head.holdsAny("#el", "# el", "#if 0", "\\\n")
+	return before != after && !branches
 }
 
 // locate quotes a line, masked.

@@ -67,7 +67,7 @@ func (h *Hits) Variants(s Symbol, limit int) []Symbol {
 	var variants []Symbol
 	for _, f := range append(h.graph.heads(s.File.Path), files...) {
 		for _, d := range f.Definitions {
-			if other := (Symbol{f, d}); !(other.same(s) && d.Kind == s.Kind) && h.graph.isVariant(s, other) {
+			if other := (Symbol{f, d}); (!other.same(s) || d.Kind != s.Kind) && h.graph.isVariant(s, other) {
 				variants = append(variants, other)
 			}
 		}
