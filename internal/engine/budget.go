@@ -96,12 +96,15 @@ type purse struct {
 	mu     sync.Mutex
 	usd    float64
 	tokens int
+	queue  queue
 }
 
 // meter charges one reviewer's calls to the purse.
 type meter struct {
 	*purse
 	prices *review.Prices
+	// share is the assignment's part of the budget; nil outside a run.
+	share *share
 }
 
 func (m meter) value(u review.Usage) (usd float64, tokens int) {
@@ -132,6 +135,7 @@ func (m meter) Charge(u review.Usage) error {
 	}
 	m.usd += usd
 	m.tokens += tokens
+	m.share.add(usd, tokens)
 	return nil
 }
 
@@ -142,6 +146,7 @@ func (m meter) Correct(charged, reported review.Usage) {
 	defer m.mu.Unlock()
 	m.usd += usd - oldUSD
 	m.tokens += tokens - oldTokens
+	m.share.add(usd-oldUSD, tokens-oldTokens)
 	if m.outer != nil && usd != oldUSD {
 		// The money is gone, so a refusal changes nothing until the next charge.
 		_ = m.outer(usd-oldUSD, true)

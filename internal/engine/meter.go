@@ -12,5 +12,5 @@ func (b Budget) Meter(r review.Reviewer, used review.Usage, spend Spend) worker.
 	if used.Unpriced > 0 {
 		p.tokens = used.Tokens()
 	}
-	return meter{p, r.Prices}
+	return meter{purse: p, prices: r.Prices}
 }

@@ -78,13 +78,17 @@ func (r *round) ask(ctx context.Context, w worker.Worker, done *store.Finished, 
 	a, reviewer := done.Assignment, w.Reviewer()
 	a.Status = review.Running
 	job.Assignment, job.Submit = a, answer.Tools()
-	job.Meter = meter{r.purse, reviewer.Prices}
+	m := r.purse.admit(ctx, reviewer, r.fixedBytes(reviewer)+len(job.Prompt.Shared)+len(job.Prompt.Task))
+	job.Meter = m
 	job.Status = func(text string) { r.report(a, text) }
 	job.Export, job.Head = r.snap.Export, r.snap.Head
 	if r.hasTools(reviewer) {
 		job.Tools = desk
 	}
+	answered := false
+	defer func() { m.leave(answered) }()
 	out, err := w.Work(ctx, &job)
+	answered = err == nil
 	done.Assignment.Usage.Add(out.Usage)
 	done.Assignment.Model, done.Trace = out.Model, &out.Trace
 	if err != nil {
