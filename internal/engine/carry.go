@@ -32,7 +32,7 @@ func (p *Pass) carry(pt *part, groups []group, m *memory, assignments []review.A
 		}
 	}
 
-	pairs := pair(groups, known, m)
+	pairs := p.pair(groups, known, m)
 	var findings []review.Finding
 	repeated := map[string]bool{}
 	for i, g := range groups {
@@ -74,7 +74,7 @@ func (p *Pass) reopen(earlier review.Finding) review.Finding {
 }
 
 // pair matches groups with known findings one to one, best first.
-func pair(groups []group, known []review.Finding, m *memory) map[int]int {
+func (p *Pass) pair(groups []group, known []review.Finding, m *memory) map[int]int {
 	type offer struct {
 		group, known, distance int
 		score                  float64
@@ -82,7 +82,7 @@ func pair(groups []group, known []review.Finding, m *memory) map[int]int {
 	var offers []offer
 	for k := range known {
 		f := &known[k]
-		items := itemsOf(f)
+		items := p.everyItem(f)
 		for i, g := range groups {
 			if hider := m.hidden[f.ID]; hider != nil && (g.hider == nil || g.hider.SameAs != hider.SameAs) {
 				continue
@@ -200,6 +200,10 @@ func (p *Pass) weigh(f *review.Finding) {
 		f.Lowered = ""
 	} else {
 		f.Claimed = f.Candidates[0].Severity
+	}
+	// A milder repeat lowers nothing: only a verifier may.
+	if stood := p.past.severity[f.ID]; stood.Rank() > f.Claimed.Rank() || (stood != "" && f.Lowered != "") {
+		f.Claimed, f.Lowered = stood, ""
 	}
 }
 

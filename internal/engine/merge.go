@@ -112,3 +112,20 @@ func itemsOf(f *review.Finding) []match.Item {
 	}
 	return items
 }
+
+// everyItem is itemsOf, and each source that cited other lines than the finding, at those lines.
+func (p *Pass) everyItem(f *review.Finding) []match.Item {
+	items := itemsOf(f)
+	for _, c := range f.Candidates[min(1, len(f.Candidates)):] {
+		at := review.Location{Path: f.Path, Line: f.Line, Side: c.Side, Quote: c.Quote}
+		if at.Quote == "" {
+			at.Line = max(0, f.Line+c.Line-f.Candidates[0].Line)
+		}
+		if at, warnings := p.locate(at); at.Line != f.Line || at.Quote != f.Quote {
+			items = append(items, match.Item{
+				ID: f.ID, Path: f.Path, Line: at.Line, Quote: at.Quote, Title: c.Title, Body: c.Body, Anchored: items[0].Anchored && found(warnings),
+			})
+		}
+	}
+	return items
+}

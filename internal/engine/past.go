@@ -19,6 +19,8 @@ type past struct {
 	ids      map[string]bool
 	// closed are the rejected and resolved ones by path, kept so that one raised again has its old id.
 	closed map[string][]review.Finding
+	// severity gives, by id, that of each open finding which a reviewer raised.
+	severity map[string]review.Severity
 	// unfinished holds the runs that nobody saw the end of.
 	unfinished map[string]bool
 	// compared holds the findings that stood in the run named by Request.Since; nil without one.
@@ -111,9 +113,13 @@ func (m *past) admit(others []review.Finding, rules review.Rules) {
 	}
 	rules.NoSuppress = false
 	review.Derive(m.findings, rules)
+	m.severity = map[string]review.Severity{}
 	for i := range m.findings {
 		f := &m.findings[i]
 		f.MergedInto = into[f.ID]
+		if f.Status.Open() && !f.Fact && f.Lowered == "" && len(f.Edits) == 0 {
+			m.severity[f.ID] = f.Severity
+		}
 		if !standing(f.Status) {
 			m.closed[f.Path] = append(m.closed[f.Path], *f)
 		}

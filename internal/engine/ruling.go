@@ -16,7 +16,7 @@ import (
 
 // vet readies a verifier's fresh rulings. It drops same_as unless the whole batch's
 // is a valid partition, and on a recheck it notes a citation that is still bad.
-func (p *Pass) vet(a review.Assignment, task prompt.VerifyTask, batch []review.Finding, rulings []review.Ruling) []review.Ruling {
+func (p *Pass) vet(ctx context.Context, a review.Assignment, task prompt.VerifyTask, batch []review.Finding, rulings []review.Ruling) []review.Ruling {
 	dismissed := func(id string) bool {
 		return slices.ContainsFunc(task.Dismissed, func(c prompt.Claimed) bool { return c.ID == id })
 	}
@@ -35,7 +35,7 @@ func (p *Pass) vet(a review.Assignment, task prompt.VerifyTask, batch []review.F
 		}
 		r.By, r.Overruled = a.Reviewer, ""
 		if a.Recheck != "" {
-			_, r.Overruled = p.citation(&batch[i], r)
+			r.Overruled = p.doubt(ctx, &batch[i], r)
 		}
 		vetted = append(vetted, r)
 	}
@@ -60,9 +60,17 @@ func partitionFault(rulings []review.Ruling, dismissed func(id string) bool) str
 }
 
 // final reports whether a ruling needs no recheck: its citation holds, or it has had one.
-func (p *Pass) final(f *review.Finding, r review.Ruling) bool {
-	_, fault := p.citation(f, r)
-	return fault == "" || r.Overruled != ""
+func (p *Pass) final(ctx context.Context, f *review.Finding, r review.Ruling) bool {
+	return r.Overruled != "" || p.doubt(ctx, f, r) == ""
+}
+
+// doubt says why a ruling cannot be taken as it was given, if a second look may mend that.
+func (p *Pass) doubt(ctx context.Context, f *review.Finding, r review.Ruling) string {
+	at, fault := p.citation(f, r)
+	if fault == "" && r.Ruling == review.Absent && f.ConfirmedIn != nil && !p.mendedAt(ctx, f, at) {
+		return "the finding was confirmed earlier, so absent needs a quote of code that has changed since, and the quoted code has not"
+	}
+	return fault
 }
 
 // citation places the code that a ruling quotes, or says why that cannot bear the ruling.
@@ -82,6 +90,7 @@ func (p *Pass) citation(f *review.Finding, r review.Ruling) (at review.Location,
 		names = f.Paths()
 	}
 	for _, name := range names {
+		sides := sides
 		if file := p.snap.File(name); file != nil && file.Change == diff.Deleted {
 			sides = []review.Side{review.Base}
 		}
@@ -121,10 +130,10 @@ func (p *Pass) record(ctx context.Context, a review.Assignment, rulings []review
 		case i < 0 && answered && a.Recheck == "":
 			doubts[f.ID] = "it was left without a ruling"
 		case i < 0:
-		case p.final(&f, rulings[i]):
+		case p.final(ctx, &f, rulings[i]):
 			judged[f.ID] = p.judge(ctx, &f, rulings[i])
 		default:
-			_, doubts[f.ID] = p.citation(&f, rulings[i])
+			doubts[f.ID] = p.doubt(ctx, &f, rulings[i])
 		}
 	}
 	var rechecks []review.Finding
@@ -156,12 +165,20 @@ func (p *Pass) judge(ctx context.Context, f *review.Finding, r review.Ruling) re
 	case fault != "":
 		r.Overruled = fmt.Sprintf("The verifier ruled %s, but %s.", r.Ruling, fault)
 		r.Ruling, r.PreExisting, r.SameAs, r.Quote = review.Unsure, false, "", ""
-	case r.Ruling == review.Absent && f.ConfirmedIn != nil && !p.changedSince(ctx, f, at):
-		r.Overruled = "The verifier ruled absent, but pointed at nothing that has changed since the finding was confirmed."
-		r.Ruling, r.PreExisting, r.SameAs, r.Severity = review.Present, false, "", ""
-		if f.Ruling != nil {
-			r.Severity = f.Ruling.Severity
-		}
+	case f.ConfirmedIn == nil:
+	case r.Ruling == review.Absent && !p.mendedAt(ctx, f, at):
+		return upheld(f, r, "The verifier ruled absent, but pointed at nothing that has changed since the finding was confirmed.")
+	case r.Ruling == review.Present && r.PreExisting && p.unchanged(ctx, f):
+		return upheld(f, r, "The verifier ruled it pre-existing, but neither its code nor the base has changed since the finding was confirmed.")
+	}
+	return r
+}
+
+// upheld turns a ruling into one that leaves a confirmed finding as it was.
+func upheld(f *review.Finding, r review.Ruling, why string) review.Ruling {
+	r.Ruling, r.PreExisting, r.SameAs, r.Severity, r.Overruled = review.Present, false, "", "", why
+	if f.Ruling != nil {
+		r.Severity = f.Ruling.Severity
 	}
 	return r
 }
@@ -176,41 +193,4 @@ func (p *Pass) rule(f *review.Finding, r review.Ruling) {
 			f.Suppressed = &review.Suppression{SameAs: d.ID, Reason: string(d.Triage.Dismissed.Reason)}
 		}
 	}
-}
-
-// changedSince reports whether the finding's own code is gone, or the cited code
-// lies at an edit made since the finding was confirmed.
-func (p *Pass) changedSince(ctx context.Context, f *review.Finding, at review.Location) bool {
-	if f.ConfirmedIn.Head == p.snap.Head {
-		return false
-	}
-	if f.Anchor == review.Stale || at.Side == review.Base {
-		return true
-	}
-	now, _ := p.lines(review.Head, at.Path)
-	const margin = 2
-	return touches(diff.Between(p.then(ctx, f.ConfirmedIn, at.Path), joinLines(now)), at.Line-margin, at.Last()+margin)
-}
-
-// then is a file's masked text at an earlier sighting, as well as it can still be
-// told: from the store, else from git, else as the base has it now.
-func (p *Pass) then(ctx context.Context, s *review.Sighting, name string) []byte {
-	old := nameOn(p.snap, review.Base, name)
-	if plan, err := p.store.Plan(ctx, s.RunID); err == nil {
-		for _, file := range plan.Files {
-			if file.Path != name && file.Path != old {
-				continue
-			}
-			if text, err := p.store.Blob(ctx, file.HeadBlob); err == nil {
-				return text
-			}
-		}
-	}
-	for _, tree := range []string{s.Head, s.Base} {
-		if text, err := p.snap.RawAt(tree, name); tree != "" && err == nil {
-			return []byte(p.req.Masker.Mask(strings.ReplaceAll(string(text), "\r\n", "\n")))
-		}
-	}
-	lines, _ := p.lines(review.Base, name)
-	return joinLines(lines)
 }

@@ -32,7 +32,12 @@ func (p *Pass) memory(pt *part, existing, all []review.Finding) *memory {
 	}
 	for _, entry := range p.req.Ignored {
 		m.hidden[entry.ID] = &review.Suppression{SameAs: entry.ID, Ignored: true, Reason: entry.Reason}
-		m.items[entry.Path] = append(m.items[entry.Path], match.Item{ID: entry.ID, Path: entry.Path, Quote: entry.Quote, Title: entry.Title, Body: entry.Body})
+		for _, w := range slices.Concat([]review.Wording{{Path: entry.Path, Quote: entry.Quote, Title: entry.Title, Body: entry.Body}}, entry.Also) {
+			if p.snap.File(w.Path) != nil && p.snap.BlobID(review.Head, w.Path) == "" {
+				w.Path = renamed(p.snap, review.Location{Path: w.Path, Quote: w.Quote})
+			}
+			m.items[w.Path] = append(m.items[w.Path], match.Item{ID: entry.ID, Path: w.Path, Quote: w.Quote, Title: w.Title, Body: w.Body})
+		}
 	}
 	for i := range findings {
 		if f := &findings[i]; f.Triage.Dismissed != nil && m.hidden[f.ID] == nil {
@@ -53,7 +58,11 @@ func (p *Pass) memory(pt *part, existing, all []review.Finding) *memory {
 	}
 	for i := range findings {
 		f := &findings[i]
-		m.items[f.Path] = append(m.items[f.Path], itemsOf(f)...)
+		items := itemsOf
+		if m.hidden[f.ID] != nil {
+			items = p.everyItem
+		}
+		m.items[f.Path] = append(m.items[f.Path], items(f)...)
 	}
 	return m
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 
 	"golang.org/x/sync/errgroup"
 
@@ -149,16 +150,17 @@ func (r *round) verifyBatch(ctx context.Context, pt *part, batch []review.Findin
 	done.Results = map[string]review.Result{}
 	for _, f := range batch {
 		keys[f.ID] = r.rulingKey(w, pt, &f)
-		hit, err := r.stored(ctx, keys[f.ID])
+		key, hit, err := r.storedRuling(ctx, keys[f.ID], &f)
 		if err != nil {
 			return rulings, err
 		}
-		if hit != nil && len(hit.Answer.Rulings) == 1 && r.final(&f, hit.Answer.Rulings[0]) {
-			rulings, done.Assignment.Model = append(rulings, hit.Answer.Rulings[0]), hit.Model
-			done.Results[keys[f.ID]] = *hit
-		} else {
+		if hit == nil {
 			unruled, ids = append(unruled, f), append(ids, f.ID)
+			continue
 		}
+		ruling := hit.Answer.Rulings[0]
+		ruling.ID, done.Assignment.Model, done.Results[key] = f.ID, hit.Model, *hit
+		rulings = append(rulings, ruling)
 	}
 	if len(unruled) == 0 {
 		done.Assignment.Usage.Reused = 1
@@ -175,19 +177,41 @@ func (r *round) verifyBatch(ctx context.Context, pt *part, batch []review.Findin
 		return rulings, err
 	}
 	done.Assignment.Notes, done.Assignment.Report = result.Answer.Summary, result.Report
-	for _, ruling := range r.vet(a, task, unruled, result.Answer.Rulings) {
-		rulings = append(rulings, ruling)
-		if f := &unruled[slices.Index(ids, ruling.ID)]; r.final(f, ruling) {
-			done.Results[keys[f.ID]] = review.Result{Answer: review.Answer{Rulings: []review.Ruling{ruling}}, Reads: result.Reads, Model: result.Model}
+	fresh := r.vet(context.WithoutCancel(ctx), a, task, unruled, result.Answer.Rulings)
+	paired := slices.ContainsFunc(fresh, func(ruling review.Ruling) bool { return ruling.SameAs != "" })
+	for _, ruling := range fresh {
+		f := &unruled[slices.Index(ids, ruling.ID)]
+		if !r.final(context.WithoutCancel(ctx), f, ruling) {
+			continue
+		}
+		kept := review.Result{Answer: review.Answer{Rulings: []review.Ruling{ruling}}, Reads: result.Reads, Model: result.Model}
+		done.Results[review.Hash(keys[f.ID], f.ID)] = kept
+		if !paired && f.ConfirmedIn == nil {
+			done.Results[keys[f.ID]] = kept
 		}
 	}
-	return rulings, nil
+	return append(rulings, fresh...), nil
+}
+
+// storedRuling finds a ruling that still holds, and the key that it is under. One that rests on
+// its review, by naming another finding or an earlier run, is only under the finding's id.
+func (p *Pass) storedRuling(ctx context.Context, key string, f *review.Finding) (string, *review.Result, error) {
+	for _, key := range []string{review.Hash(key, f.ID), key} {
+		hit, err := p.stored(ctx, key)
+		if err != nil || (hit != nil && len(hit.Answer.Rulings) == 1 && p.final(ctx, f, hit.Answer.Rulings[0])) {
+			return key, hit, err
+		}
+	}
+	return "", nil, nil
 }
 
 // rulingKey keys a ruling on its own finding, not on its batch: batches change
-// whenever a neighbour is fixed or dismissed, and the ruling does not.
+// whenever a neighbour is fixed or dismissed, and the ruling does not. Ids are left
+// out, because a new branch name or detached commit starts a review that gives other ones.
 func (p *Pass) rulingKey(w worker.Worker, pt *part, f *review.Finding) string {
-	task := []string{p.profile(w.Reviewer()).Verify(prompt.VerifyTask{Findings: []prompt.Claimed{p.claimed(f)}, Dedup: !p.rec.Run.Rules.NoDedup})}
+	c := p.claimed(f)
+	c.ID = ""
+	task := []string{p.profile(w.Reviewer()).Verify(prompt.VerifyTask{Findings: []prompt.Claimed{c}}), strconv.FormatBool(p.rec.Run.Rules.NoDedup)}
 	for _, at := range cited(f.Claim) {
 		if !slices.Contains(p.byPath[at.Path], pt) {
 			task = append(task, p.snap.BlobID(review.Head, at.Path))
@@ -244,7 +268,7 @@ func (p *Pass) Submit(ctx context.Context, assignmentID string, rulings []review
 		}
 	}
 	batch := batchOf(a, rec.Findings)
-	rulings = p.vet(a, p.verifyTask(a, batch), batch, p.masked(review.Answer{Rulings: rulings}).Rulings)
+	rulings = p.vet(ctx, a, p.verifyTask(a, batch), batch, p.masked(review.Answer{Rulings: rulings}).Rulings)
 	for i := range rulings {
 		rulings[i].By = by
 	}

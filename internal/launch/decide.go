@@ -79,9 +79,15 @@ func (s *Site) Ignore(ctx context.Context, id, runName, reason string) (f review
 	if f, err = s.Finding(ctx, id, runName); err != nil {
 		return f, false, err
 	}
-	added, err = config.Ignore(root, review.Ignored{
-		ID: f.ID, Path: f.Path, Quote: f.Quote, Title: f.Title, Body: f.Body, Reason: s.Masker().Mask(reason),
-	})
+	st, err := s.Store(ctx)
+	if err != nil {
+		return f, false, err
+	}
+	known, err := st.Known(ctx, f.ReviewID, "")
+	if err != nil {
+		return f, false, err
+	}
+	added, err = config.Ignore(root, f.Ignore(known, s.Masker().Mask(reason)))
 	return f, added, err
 }
 

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 )
@@ -183,4 +184,30 @@ type Ignored struct {
 	Title  string `json:"title"`
 	Body   string `json:"body,omitempty"`
 	Reason string `json:"reason,omitempty"`
+	// Also holds what the finding's other sources said.
+	Also []Wording `json:"also,omitempty"`
+}
+
+// Wording is one way in which a reviewer put a defect.
+type Wording struct {
+	Path  string `json:"path"`
+	Quote string `json:"quote,omitempty"`
+	Title string `json:"title"`
+	Body  string `json:"body,omitempty"`
+}
+
+// Ignore makes the entry that covers each source of the finding, and of those among others that it shows.
+func (f *Finding) Ignore(others []Finding, reason string) Ignored {
+	seen := []Wording{{f.Path, f.Quote, f.Title, f.Body}}
+	for _, source := range append([]Finding{*f}, others...) {
+		if source.ID != f.ID && source.MergedInto != f.ID {
+			continue
+		}
+		for _, c := range source.Candidates {
+			if w := (Wording{source.Path, cmp.Or(c.Quote, source.Quote), c.Title, c.Body}); !slices.Contains(seen, w) {
+				seen = append(seen, w)
+			}
+		}
+	}
+	return Ignored{ID: f.ID, Path: f.Path, Quote: f.Quote, Title: f.Title, Body: f.Body, Reason: reason, Also: seen[1:]}
 }
