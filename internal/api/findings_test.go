@@ -141,6 +141,16 @@ func TestAnchorsAndSourceStayAtTheReviewedCommit(t *testing.T) {
 	}
 }
 
+func TestAKeyResumesAfterTheBranchHasMoved(t *testing.T) {
+	w := newWorld(t)
+	order := fields{"key": "k", "head": w.variable("HEAD")}
+	run := call[StartedRun](w, w.agent, "start_run", order)
+	w.repo.Write("more.go", "package shop\n")
+	w.repo.Commit("Push again")
+	equal(t, "run", call[StartedRun](w, w.agent, "start_run", order).ID, run.ID)
+	w.refused(w.agent, "start_review", order, 409, "another key")
+}
+
 func TestConfigComesFromTheBase(t *testing.T) {
 	w := newWorld(t)
 	onBase := func(path, text string) Configuration {

@@ -92,6 +92,16 @@ func (c *Call) begin(ctx context.Context, in Order, outside bool) (*launch.Revie
 		}
 		in.Review = cmp.Or(in.Review, earlier.ReviewID)
 	}
+	if in.Key != "" && in.Head != "" && in.Review == "" {
+		// Once the branch has moved on, the commit alone no longer leads to its review.
+		runs, err := c.Store.Runs(ctx, store.RunFilter{RepositoryID: c.Place.RepositoryID, Key: in.Key})
+		if err != nil {
+			return nil, err
+		}
+		if i := slices.IndexFunc(runs, func(r review.Run) bool { return strings.HasPrefix(r.Snapshot.HeadCommit, in.Head) }); i >= 0 {
+			in.Review = runs[i].ReviewID
+		}
+	}
 	flags := config.Flags{"paths": in.Paths, "lens": in.Lenses, "base": {in.Base}, "review_id": {in.Review}}
 	for key, values := range flags {
 		if len(values) == 0 || values[0] == "" {

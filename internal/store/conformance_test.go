@@ -61,6 +61,9 @@ func testRecords(t *testing.T, o Options) {
 	s, ctx := open(t, o), t.Context()
 	odd := finding("f1", review.High, "NUL \x00 and ? and '")
 	odd.Path = "caf\x00é.go"
+	for i := range 100 {
+		odd.Path += review.Hash(fmt.Sprint(i))
+	}
 	made := addRun(t, s, "v", odd, finding("f2", review.Low, "nit"))
 	read := must(open(t, o).Record(ctx, made.Run.ID))
 	equal(t, "record", must(encode(read)), must(encode(made)))

@@ -29,10 +29,10 @@ func Copy(ctx context.Context, from, to *Store) (copied []Copied, err error) {
 		return nil, errors.New("a store can only be copied from SQLite to PostgreSQL")
 	}
 	err = from.read(ctx, func(source *tx) error {
-		// The order of creation puts each table after those that it refers to. The search
-		// index is derived, and locks and listeners belong to processes on the old store.
+		// The order of creation puts each table after those that it refers to.
+		// Locks and listeners belong to processes on the old store.
 		tables, err := values[string](source, `SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*'
-			AND name NOT GLOB 'search*' AND name NOT IN ('schema_version', 'locks', 'listeners') ORDER BY rowid`)
+			AND name NOT IN ('schema_version', 'locks', 'listeners') ORDER BY rowid`)
 		if err != nil {
 			return err
 		}

@@ -31,9 +31,8 @@ type dialect struct {
 	// prepare runs before migrations, and migrationLock as their first statement.
 	prepare       func(context.Context, *sql.DB) error
 	migrationLock string
-	// search selects from texts the run_id and subject of rows that have a word
-	// starting with each prefix, in one run or, given none, in all.
-	search func(runID string, prefixes []string) (query string, args []any)
+	// tidy runs after pruning.
+	tidy string
 }
 
 // FileName is the SQLite database's name in its folder.
@@ -79,7 +78,7 @@ func (s *Store) connectSQLite(dir string) error {
 		hasSchema:     `SELECT count(*) FROM sqlite_schema WHERE name = 'schema_version'`,
 		prepare:       useWriteAheadLog,
 		migrationLock: `SELECT 1`,
-		search:        searchSQLite,
+		tidy:          `VACUUM`,
 	}
 	return nil
 }
@@ -116,7 +115,7 @@ func (s *Store) connectPostgres(address string) error {
 		hasSchema:     `SELECT count(*) FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'schema_version'`,
 		prepare:       func(context.Context, *sql.DB) error { return nil },
 		migrationLock: `SELECT pg_advisory_xact_lock(hashtext('tribunal migrations'))`,
-		search:        searchPostgres,
+		tidy:          `ANALYZE findings, runs`,
 	}
 	return nil
 }

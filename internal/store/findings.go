@@ -44,7 +44,7 @@ func (s *Store) Findings(ctx context.Context, filter FindingFilter) (findings []
 	if err != nil {
 		return nil, 0, err
 	}
-	c := filter.clauses(s.dialect)
+	c := filter.clauses()
 	err = s.read(ctx, func(t *tx) (err error) {
 		// Sorting keys alone spares the database from carrying documents through the sort.
 		findings, err = documents[review.Finding](t, `SELECT g.doc FROM (SELECT run_id, id, standing, path, line FROM findings f`+c.where()+
@@ -69,20 +69,25 @@ func (s *Store) catchUp(ctx context.Context, runID string) error {
 	return s.writeTo(ctx, KindRun, runID, func(t *tx) error { return t.redecide(runID) })
 }
 
-func (filter FindingFilter) clauses(d *dialect) *clauses {
-	c := &clauses{}
+func (filter FindingFilter) clauses() *clauses {
+	var runs clauses
 	switch {
 	case filter.RunID != "":
-		c.add("f.run_id = ?", filter.RunID)
+		runs.add("run_id = ?", filter.RunID)
 	case filter.RepositoryID != "":
-		c.add("f.run_id IN (SELECT latest_run FROM reviews WHERE repository_id = ?)", filter.RepositoryID)
+		runs.add("run_id IN (SELECT latest_run FROM reviews WHERE repository_id = ?)", filter.RepositoryID)
 	default:
-		c.add("f.run_id IN (SELECT latest_run FROM reviews)")
+		runs.add("run_id IN (SELECT latest_run FROM reviews)")
 	}
+	c := &clauses{slices.Clone(runs.sql), slices.Clone(runs.args)}
 	among(c, "f.id IN %s", filter.IDs)
 	among(c, "section IN %s", filter.Sections)
 	among(c, "fix_group IN %s", filter.FixGroups)
-	among(c, "path IN %s", filter.Paths)
+	var paths []string
+	for _, path := range filter.Paths {
+		paths = append(paths, indexed(path))
+	}
+	among(c, "path IN %s", paths)
 	among(c, "severity IN %s", filter.Severities)
 	among(c, "status IN %s", filter.Statuses)
 	among(c, "post IN %s", filter.Posts)
@@ -104,16 +109,16 @@ func (filter FindingFilter) clauses(d *dialect) *clauses {
 	if !filter.Merged {
 		c.add("NOT merged")
 	}
-	if prefixes := prefixes(filter.Text); len(prefixes) > 0 {
-		hits, args := d.search(filter.RunID, prefixes)
-		c.add(`(f.run_id, f.id) IN (WITH hits AS MATERIALIZED (`+hits+`) SELECT run_id, subject FROM hits UNION ALL
-			SELECT s.run_id, s.finding_id FROM hits h JOIN assignments a ON a.id = h.subject
-			JOIN sources s ON s.run_id = h.run_id AND s.assignment_id = a.id)`, args...)
-	} else if filter.Text != "" {
-		c.add("1 = 0")
+	if filter.Text != "" {
+		hits, args := matching(runs, filter.Text)
+		c.add(`f.id IN (WITH hits AS MATERIALIZED (`+hits+`) SELECT subject FROM hits UNION ALL
+			SELECT finding_id FROM sources`+runs.where()+` AND assignment_id IN (SELECT subject FROM hits))`, slices.Concat(args, runs.args)...)
 	}
 	return c
 }
+
+// indexed shortens a path to what PostgreSQL can keep in an index.
+func indexed(path string) string { return path[:min(len(path), 600)] }
 
 // Finding reads a finding as the latest run that has it sees it, with its current marks.
 func (s *Store) Finding(ctx context.Context, id string) (review.Finding, error) {

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// Migration N is N.sql, for both databases, and then N.DIALECT.sql.
+// Each migration serves both databases; a dialect fills in the column types.
 //
 //go:embed migrations
 var migrations embed.FS
@@ -32,14 +32,12 @@ func (s *Store) migrate(ctx context.Context) error {
 			return err
 		}
 		for version++; version <= schemaVersion; version++ {
-			for _, suffix := range []string{"sql", s.dialect.name + ".sql"} {
-				script, err := migrations.ReadFile(fmt.Sprintf("migrations/%d.%s", version, suffix))
-				if err != nil {
-					return err
-				}
-				if _, err := t.db.ExecContext(ctx, strings.NewReplacer(s.dialect.types...).Replace(string(script))); err != nil {
-					return fmt.Errorf("migration %d: %w", version, err)
-				}
+			script, err := migrations.ReadFile(fmt.Sprintf("migrations/%d.sql", version))
+			if err != nil {
+				return err
+			}
+			if _, err := t.db.ExecContext(ctx, strings.NewReplacer(s.dialect.types...).Replace(string(script))); err != nil {
+				return fmt.Errorf("migration %d: %w", version, err)
 			}
 		}
 		return t.exec(`UPDATE schema_version SET version = ?`, schemaVersion)

@@ -48,6 +48,9 @@ func (s *Store) Prune(ctx context.Context, keep int) (Pruned, error) {
 		}
 		return t.exec(`DELETE FROM events WHERE stored < ?`, time.Now().Add(-eventLife).UnixMilli())
 	})
+	if err == nil && pruned != (Pruned{}) {
+		_, err = s.writers.ExecContext(ctx, s.dialect.tidy)
+	}
 	return pruned, err
 }
 

@@ -250,7 +250,7 @@ func (t *tx) putFinding(f *review.Finding, before string) error {
 	}
 	err = t.exec(`INSERT INTO findings (run_id, id, review_id, shard, standing, path, line, status, severity, section, fix_group,
 		post, follow_up, anchor, since, blocks, blocking, merged, blob_id, doc) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		f.RunID, f.ID, f.ReviewID, f.Shard, f.Standing(), f.Path, f.Line, string(f.Status), string(f.Severity), f.Section, f.FixGroup,
+		f.RunID, f.ID, f.ReviewID, f.Shard, f.Standing(), indexed(f.Path), f.Line, string(f.Status), string(f.Severity), f.Section, f.FixGroup,
 		string(f.Triage.Post), string(f.Triage.FollowUp), string(f.Anchor), string(f.Since), f.Blocks, f.Blocking, f.MergedInto != "", f.Blob, doc)
 	if err != nil {
 		return err

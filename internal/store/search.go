@@ -11,10 +11,10 @@ import (
 	"github.com/tribunal-review/tribunal/internal/review"
 )
 
-// Text is split into words here, not by the database, so both find the same rows.
+// Bounds of what is searchable in one text.
 const (
 	maxWordBytes = 100
-	maxWords     = 20_000
+	maxWords     = 50_000
 )
 
 // words returns a text's distinct words in lower case, sorted.
@@ -56,32 +56,29 @@ func findingText(f *review.Finding) string {
 	return strings.Join(parts, " ")
 }
 
-// runWord starts with a character that no word has, so no query can match it.
-func runWord(runID string) string { return "§" + review.Hash(runID)[:16] }
-
 func (t *tx) index(runID, subject, text string) error {
 	if text == "" {
 		return nil
 	}
-	return t.exec(`INSERT INTO texts (run_id, subject, run_word, words) VALUES (?, ?, ?, ?)`,
-		runID, subject, runWord(runID), strings.Join(words(text), " "))
+	return t.exec(`INSERT INTO texts (run_id, subject, words) VALUES (?, ?, ?)`, runID, subject, " "+strings.Join(words(text), " "))
 }
 
 func (t *tx) unindex(runID, subject string) error {
 	return t.exec(`DELETE FROM texts WHERE run_id = ? AND subject = ?`, runID, subject)
 }
 
-func searchSQLite(runID string, prefixes []string) (string, []any) {
-	match := `"` + strings.Join(prefixes, `"* "`) + `"*`
-	if runID != "" {
-		match = `"` + runWord(runID) + `" ` + match
+// matching selects the subjects, in some runs, that have a word starting with each
+// word of the query. It scans those runs' words. A full-text index over the whole
+// store was slower, since a common prefix costs there as much as all runs have of it.
+func matching(runs clauses, query string) (string, []any) {
+	c := clauses{slices.Clone(runs.sql), slices.Clone(runs.args)}
+	prefixes := prefixes(query)
+	if len(prefixes) == 0 {
+		c.add("1 = 0")
 	}
-	return `SELECT run_id, subject FROM texts WHERE seq IN (SELECT rowid FROM search WHERE search MATCH ?)`, []any{match}
-}
-
-func searchPostgres(runID string, prefixes []string) (string, []any) {
-	var c clauses
-	c.add(`array_to_tsvector(string_to_array(words, ' ')) @@ CAST(CAST(? AS TEXT) AS tsquery)`, `'`+strings.Join(prefixes, `':* & '`)+`':*`)
-	c.equal("run_id", runID)
-	return `SELECT run_id, subject FROM texts` + c.where(), c.args
+	for _, prefix := range prefixes {
+		// A word holds no character that LIKE treats specially.
+		c.add("words LIKE ?", "% "+prefix+"%")
+	}
+	return `SELECT subject FROM texts` + c.where(), c.args
 }

@@ -75,6 +75,10 @@ CREATE TABLE findings (
   doc TEXT NOT NULL,
   PRIMARY KEY (run_id, id)
 );
+-- Lists are filtered, ordered and counted from this index, without reading a document.
+CREATE INDEX findings_in_order ON findings (
+  run_id, standing, path, line, id, merged, status, severity, section, post, follow_up, anchor, since, blocks, blocking
+);
 CREATE INDEX findings_by_id ON findings (id, review_id, run_id);
 CREATE INDEX findings_by_review ON findings (review_id);
 CREATE INDEX findings_by_shard ON findings (run_id, shard);
@@ -87,16 +91,14 @@ CREATE TABLE sources (
   lens {KEY} NOT NULL,
   PRIMARY KEY (run_id, finding_id, assignment_id, lens)
 );
+CREATE INDEX sources_by_assignment ON sources (run_id, assignment_id, lens, finding_id);
 
--- The searchable words of a finding or of an assignment's report.
+-- The searchable words of a finding or of an assignment's report, each after a space.
 CREATE TABLE texts (
-  seq {SERIAL},
   run_id {KEY} NOT NULL REFERENCES runs ON DELETE CASCADE,
   subject {KEY} NOT NULL,
-  -- The run's id as one word.
-  run_word {KEY} NOT NULL,
-  words TEXT NOT NULL,
-  UNIQUE (run_id, subject)
+  words {KEY} NOT NULL,
+  PRIMARY KEY (run_id, subject)
 );
 
 CREATE TABLE marks (seq {SERIAL}, review_id {KEY} NOT NULL REFERENCES reviews, finding_id {KEY} NOT NULL, doc TEXT NOT NULL);

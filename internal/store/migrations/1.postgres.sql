@@ -1,1 +1,0 @@
-CREATE INDEX texts_search ON texts USING gin (array_to_tsvector(string_to_array(words, ' ')));
