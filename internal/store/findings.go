@@ -47,10 +47,19 @@ func (s *Store) Findings(ctx context.Context, filter FindingFilter) (findings []
 	c := filter.clauses()
 	err = s.read(ctx, func(t *tx) (err error) {
 		// Sorting keys alone spares the database from carrying documents through the sort.
-		findings, err = documents[review.Finding](t, `SELECT g.doc FROM (SELECT run_id, id, standing, path, line FROM findings f`+c.where()+
+		var doc string
+		var docs []string
+		err = t.each(`SELECT g.doc, p.total FROM (SELECT run_id, id, standing, path, line, count(*) OVER () AS total FROM findings f`+c.where()+
 			` ORDER BY standing, path, line, id, run_id`+page(filter.Limit, filter.Offset)+`) p
-			JOIN findings g ON g.run_id = p.run_id AND g.id = p.id ORDER BY p.standing, p.path, p.line, p.id, p.run_id`, c.args...)
-		if total = filter.Offset + len(findings); err != nil || (len(findings) != filter.Limit && (len(findings) > 0 || filter.Offset == 0)) {
+			JOIN findings g ON g.run_id = p.run_id AND g.id = p.id ORDER BY p.standing, p.path, p.line, p.id, p.run_id`,
+			c.args, []any{&doc, &total}, func() error {
+				docs = append(docs, doc)
+				return nil
+			})
+		if err != nil {
+			return err
+		}
+		if findings, err = decode[review.Finding](docs); err != nil || len(docs) > 0 || filter.Offset == 0 {
 			return err
 		}
 		total, err = value[int](t, `SELECT count(*) FROM findings f`+c.where(), c.args...)
