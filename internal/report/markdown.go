@@ -109,11 +109,14 @@ func FindingText(e Entry) string {
 }
 
 // AuthorText is the exact Markdown that the author of the change gets for a
-// finding. A forge's suggestion block and tribunal's marker are not part of it.
+// finding. Its why is for the reviewer; a forge's suggestion block and
+// tribunal's marker are not part of it either.
 func AuthorText(f review.Finding) string {
 	var doc document
 	doc.add(fmt.Sprintf("**%s:** %s", capital(Inline(string(f.Severity))), Inline(f.Title)))
-	doc.claim(f.Claim)
+	doc.add(Prose(f.Body))
+	doc.labelled("Fix", f.Fix)
+	doc.labelled("Confidence", f.Confidence)
 	doc.add(list(otherPlaces(f.Claim), func(p Field) string { return p.Label + " " + Code(p.Text) }))
 	if f.Status == review.Contested || f.Status == review.Unverified {
 		doc.add(fmt.Sprintf("This finding is %s: no verifier has confirmed it.", f.Status))
