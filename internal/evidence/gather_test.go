@@ -108,7 +108,7 @@ func TestAmbiguousAndMissingTargetsAreStated(t *testing.T) {
 	for _, name := range []string{"Local", "Remote"} {
 		base["jobs/"+name+".py"] = "class " + name + ":\n    def submit(self, value):\n        return value\n"
 	}
-	want := []string{"No definition found: frobnicate", "Ambiguous, with the number of definitions: submit (2)"}
+	want := []string{"No definition found in the repository: frobnicate", "Ambiguous, with the number of definitions: submit (2)"}
 	packet := gatherOne(t, base, head, evidence.Limits{})
 	if !slices.Equal(packet.Notes, want) || !strings.Contains(whyOf(packet, "jobs/Remote.py", 2), "possible definition") {
 		t.Error(describe(packet))

@@ -30,7 +30,7 @@ var headings = [topics]string{
 	unavailable:      "Source not available, only the diff",
 	tooLarge:         "Too large to read, only the diff",
 	unparsed:         "Not parsed",
-	missing:          "No definition found",
+	missing:          "No definition found in the repository",
 	ambiguous:        "Ambiguous, with the number of definitions",
 	notWholeTooLarge: "Not shown whole, over 16 KB",
 	notWholeNoRoom:   "Not shown whole, budget reached",

@@ -52,6 +52,8 @@ const (
 	bareCalls
 	// macros: valid source may not parse until it is preprocessed.
 	macros
+	// patchyGrammar: the grammar rejects enough valid source that its word alone is not reported.
+	patchyGrammar
 )
 
 const (
@@ -68,7 +70,7 @@ var languages = []*language{
 	{name: "TypeScript", family: "script", extensions: []string{".ts", ".mts", ".cts"}, grammar: typescript.LanguageTypescript, queries: []string{"typescript"}, traits: mustImport | pathImports | renamedRoots, index: []string{"index"}, builtins: scriptBuiltins},
 	{name: "TSX", family: "script", extensions: []string{".tsx"}, grammar: typescript.LanguageTSX, queries: []string{"typescript"}, traits: mustImport | pathImports | renamedRoots, index: []string{"index"}, builtins: scriptBuiltins},
 	{name: "Java", family: "jvm", extensions: []string{".java"}, grammar: java.Language, queries: []string{"java"}, traits: folderPackages | implicitSelf},
-	{name: "Kotlin", family: "jvm", extensions: []string{".kt", ".kts"}, grammar: kotlin.Language, queries: []string{"kotlin"}, traits: folderPackages | implicitSelf, builtins: "arrayOf check emptyList error lazy listOf mapOf mutableListOf mutableMapOf println require run setOf with"},
+	{name: "Kotlin", family: "jvm", extensions: []string{".kt", ".kts"}, grammar: kotlin.Language, queries: []string{"kotlin"}, traits: folderPackages | implicitSelf | patchyGrammar, builtins: "arrayOf constructor get set synchronized print check emptyList error lazy listOf mapOf mutableListOf mutableMapOf println require run setOf with"},
 	{name: "Rust", family: "rust", extensions: []string{".rs"}, grammar: rust.Language, queries: []string{"rust"}, traits: renamedRoots, index: []string{"mod", "lib", "main"}, builtins: "assert assert_eq assert_ne cfg derive drop format matches panic println unreachable vec write writeln"},
 	{name: "C", family: "c", extensions: []string{".c"}, grammar: c.Language, queries: []string{"c"}, traits: pathImports | macros, builtins: cBuiltins},
 	{name: "C++", family: "c", extensions: []string{".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".hxx"}, grammar: cpp.Language, queries: []string{"c", "cpp"}, traits: pathImports | implicitSelf | macros, builtins: cBuiltins},

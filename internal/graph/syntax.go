@@ -126,7 +126,7 @@ func (g *Graph) syntaxClaims(changed *diff.File, base *blob, head *File) []revie
 		certain = version.Compare("go"+g.goModuleOf(folderOf(head.Path)).version, version.Lang(runtime.Version())+".999") <= 0 || lostBracket(base, head.blob)
 	case head.fault.unpaired && lostBracket(base, head.blob):
 		message = "its brackets do not pair up"
-	case head.language.has(macros):
+	case head.language.has(macros | patchyGrammar):
 		return nil
 	default:
 		certain = false

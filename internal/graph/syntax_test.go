@@ -27,6 +27,7 @@ func TestNewSyntaxErrors(t *testing.T) {
 
 		{"what only the grammar rejects", "a.py", "x = 1\n", "x = 1\nwhen x ~> 2\n", "medium a.py:2"},
 		{"newer syntax beside a bracket in a string", "a.ts", "f();\n", "f(':(');\nconst x = a |> b;\n", "medium a.ts:2"},
+		{"Kotlin that the grammar does not know", "a.kt", "val a = 1\n", "val a = f(flags = 0b1___0000)\n", ""},
 		{"a C macro", "a.c", "int a;\n", "int a;\nEXPORT API(int) f(IN int a) NORETURN { FOREACH(x in y) { } }\n", ""},
 		{"branches that each open a brace", "a.c", "int a;\n", "#if A\nint f(int a) {\n#else\nint f() {\n#endif\n}\n", ""},
 		{"a merge conflict, which is reported elsewhere", "a.go", goodGo, goodGo + conflict, ""},
