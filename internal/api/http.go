@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/tribunal-review/tribunal/internal/store"
 )
 
 // MaxBody is the largest request body, in bytes.
@@ -31,13 +33,18 @@ func (s *Server) route() {
 	})
 	s.Handle("/api/", s.serveUnknown)
 	s.Handle("/mcp", s.serveMCP())
-	s.HandleOpen("GET /healthz", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if err := s.Store.Ping(r.Context()); err != nil {
+	s.HandleOpen("GET /healthz", Health(s.Store))
+}
+
+// Health answers 200 while the store does, and 503 otherwise.
+func Health(st *store.Store) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if err := st.Ping(r.Context()); err != nil {
 			WriteError(w, Fail(http.StatusServiceUnavailable, "the store does not answer"))
 			return
 		}
 		writeJSON(w, "application/json", http.StatusOK, map[string]string{"status": "ok"})
-	}))
+	}
 }
 
 // Handle adds a route, in the pattern language of http.ServeMux, for callers

@@ -9,14 +9,17 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/tribunal-review/tribunal/internal/api"
 	"github.com/tribunal-review/tribunal/internal/config"
 	"github.com/tribunal-review/tribunal/internal/launch"
 	"github.com/tribunal-review/tribunal/internal/standin"
+	"github.com/tribunal-review/tribunal/internal/team"
 )
 
 func init() { register(newServeCommand) }
@@ -34,6 +37,7 @@ func (o *serverOptions) addFlags(cmd *cobra.Command) {
 
 type serveOptions struct {
 	serverOptions
+	shiftOptions
 	listen string
 }
 
@@ -43,10 +47,12 @@ func newServeCommand(app *App) *cobra.Command {
 		Use: "serve", GroupID: groupServe, Args: cobra.NoArgs,
 		Short: "Serve the API and MCP over HTTP",
 		Long: "Serve the API and MCP over HTTP, on the store that the command line uses.\n\n" +
-			"Requests need a token: TRIBUNAL_TOKEN, or else a new one at each start, which tribunal's own commands find by themselves.",
+			"Requests need a token: TRIBUNAL_TOKEN, or else a new one at each start, which tribunal's own commands find by themselves.\n" +
+			"Beyond loopback they need a team's sign-in, and with " + launch.DatabaseVariable + " runs wait for tribunal worker; see docs/deployment.md.",
 		RunE: func(cmd *cobra.Command, _ []string) error { return runServe(cmd.Context(), app, o) },
 	}
-	o.addFlags(cmd)
+	o.serverOptions.addFlags(cmd)
+	o.shiftOptions.addFlags(cmd, 0)
 	cmd.Flags().StringVar(&o.listen, "listen", "127.0.0.1:7477", "Listen on `ADDR`; port 0 takes a free one.")
 	for name, part := range map[string]func(api.Client) string{
 		"url": func(c api.Client) string { return c.URL }, "token": func(c api.Client) string { return c.Token },
@@ -70,30 +76,44 @@ type hosting struct {
 	api.Options
 	site *launch.Site
 	runs *api.InProcess
+	team config.Team
 }
 
-// host opens the store, and registers the working directory's repository and the named ones.
-func (o serverOptions) host(ctx context.Context, app *App) (_ *hosting, err error) {
-	base := app.options(o.flags)
+// connect opens the store. On a team's database, the log is JSON.
+func (o serverOptions) connect(ctx context.Context, app *App) (*hosting, error) {
 	// A repository's own config is read at each call, so a fault in it is reported there.
-	if _, err := config.Load(config.Sources{Flags: o.flags, Getenv: app.Getenv}); err != nil {
+	settings, err := config.Load(config.Sources{Flags: o.flags, Getenv: app.Getenv})
+	if err != nil {
 		return nil, err
 	}
-	site, err := launch.Locate(ctx, base)
+	site, err := launch.Locate(ctx, app.options(o.flags))
 	if err != nil {
 		return nil, err
 	}
 	log := slog.New(slog.NewTextHandler(app.Stderr, nil))
-	h := &hosting{site: site, runs: &api.InProcess{Log: log}}
+	if app.Getenv(launch.DatabaseVariable) != "" {
+		log = team.NewLog(app.Stderr, site.Masker())
+	}
+	h := &hosting{site: site, runs: &api.InProcess{Log: log}, team: settings.Team}
+	h.Options = api.Options{Starter: h.runs, Launcher: api.InPlace(site.Options, ""), Masker: site.Masker(), Version: version(), Log: log}
+	if h.Store, err = site.Store(ctx); err != nil {
+		return nil, errors.Join(err, site.Close())
+	}
+	return h, nil
+}
+
+// host opens the store, and registers the working directory's repository and the named ones.
+func (o serverOptions) host(ctx context.Context, app *App) (_ *hosting, err error) {
+	h, err := o.connect(ctx, app)
+	if err != nil {
+		return nil, err
+	}
 	defer func() {
 		if err != nil {
 			h.Close()
 		}
 	}()
-	h.Options = api.Options{Starter: h.runs, Masker: site.Masker(), Version: version(), Log: log}
-	if h.Store, err = site.Store(ctx); err != nil {
-		return nil, err
-	}
+	site, base := h.site, app.options(o.flags)
 	for i, dir := range append([]string{app.Dir}, o.repos...) {
 		other, err := launch.Locate(ctx, launch.Options{Dir: site.Path(dir), Environ: app.Environ})
 		if err == nil && other.Repo != nil {
@@ -124,31 +144,66 @@ func runServe(ctx context.Context, app *App, o serveOptions) error {
 	if err != nil {
 		return fmt.Errorf("--listen %s: write it as HOST:PORT, such as 127.0.0.1:7477", o.listen)
 	}
-	if host = cmp.Or(host, "127.0.0.1"); !api.IsLoopback(host) {
-		return fmt.Errorf("--listen %s: the local token is for this machine only; listen on 127.0.0.1", o.listen)
+	host = cmp.Or(host, "127.0.0.1")
+	loopback := api.IsLoopback(host)
+	if err := o.check(0); err != nil {
+		return err
 	}
 	h, err := o.host(ctx, app)
 	if err != nil {
 		return err
 	}
 	defer h.Close()
+	t, err := h.joinTeam(ctx)
+	if err != nil {
+		return err
+	}
+	defer t.Close()
+	gate, err := h.gate(ctx, o.listen, loopback)
+	if err == nil && o.jobs > 0 {
+		err = t.Ready()
+	}
+	if err != nil {
+		return err
+	}
 	listener, err := net.Listen("tcp", net.JoinHostPort(host, port))
 	if err != nil {
 		return fmt.Errorf("%w; choose another address with --listen", err)
 	}
 	defer listener.Close()
 
-	token := cmp.Or(app.Getenv(tokenVariable), rand.Text())
-	h.URL, h.Authenticator = "http://"+listener.Addr().String(), api.LocalToken(token, h.site.Person(ctx))
+	own := address{URL: "http://" + listener.Addr().String(), Token: cmp.Or(app.Getenv(tokenVariable), rand.Text())}
+	var local api.Authenticator
+	if loopback {
+		local = api.LocalToken(own.Token, h.site.Person(ctx))
+	}
+	h.URL, h.AnyHost, h.Authenticator = cmp.Or(strings.TrimSuffix(h.team.URL, "/"), own.URL), !loopback, gate.Authenticator(local)
 	server := api.New(h.Options)
-	defer standin.Start(ctx, server)()
-	withdraw, err := app.advertise(address{URL: h.URL, Token: token})
-	if err != nil {
+	gate.Mount(server)
+	if err := mountTeam(server, t, loopback); err != nil {
 		return err
 	}
-	defer withdraw()
-	app.notice("serving on %s (tribunal serve token prints the token)", h.URL)
-	return serveUntilDone(ctx, listener, server)
+	defer standin.Start(ctx, server)()
+	serving := "serving on " + own.URL
+	if loopback {
+		withdraw, err := app.advertise(own)
+		if err != nil {
+			return err
+		}
+		defer withdraw()
+		serving += " (tribunal serve token prints the token)"
+	}
+	if t.Queued() {
+		h.Log.Info(serving, "url", own.URL, "jobs", o.jobs)
+	} else {
+		app.notice("%s", serving)
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	if o.jobs > 0 {
+		group.Go(func() error { return t.Work(ctx, o.jobs, o.drain) })
+	}
+	group.Go(func() error { return serveUntilDone(ctx, listener, gate.Watch(server)) })
+	return group.Wait()
 }
 
 // serveUntilDone ends streams and long polls with ctx, and gives other requests time to finish.

@@ -131,7 +131,7 @@ func (s *Site) request() (r engine.Request, err error) {
 		AgentInstructions: set.AgentInstructions, NoEvidence: set.NoEvidence, NoTools: set.NoTools,
 		NoWarmFirst: set.NoWarmFirst, NoCache: set.NoCache, Budget: budget(set.Budget, set.TokenBudget()),
 		Description: s.Description, Checks: s.Checks, Earlier: s.Earlier, Notices: slices.Concat(s.Notices, set.Notices),
-		Outside: s.Outside, Key: s.Key, Supersedes: s.Supersedes, Spend: s.Spend, Progress: s.Progress,
+		Outside: s.Outside, Key: s.Key, Supersedes: s.Supersedes, Spend: s.Spend, Lease: s.Lease, Progress: s.Progress,
 	}
 	if r.Profiles, err = s.Profiles(); err != nil {
 		return r, err

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/tribunal-review/tribunal/internal/config"
 	"github.com/tribunal-review/tribunal/internal/engine"
@@ -53,10 +54,11 @@ type Options struct {
 	Since   string
 	Notices []string
 
-	// Outside, Key, Supersedes, Spend and Progress are as in engine.Request.
+	// Outside, Key, Supersedes, Spend, Lease and Progress are as in engine.Request.
 	Outside         bool
 	Key, Supersedes string
 	Spend           engine.Spend
+	Lease           time.Duration
 	Progress        func(engine.Event)
 	// Self is the tribunal program that agent CLIs call back; empty means the one on PATH.
 	Self string

@@ -68,11 +68,13 @@ func discover(ctx context.Context, team config.Team, getenv func(string) string)
 	}}, nil
 }
 
-// Mount adds the routes by which people sign in and out, and returns the path at
-// which signing in starts: empty where there is no identity provider.
+// Mount adds the routes by which people sign in and out, and returns the path at which signing in starts.
 func (g *Gate) Mount(server *api.Server) string {
 	if g.provider == nil {
-		return ""
+		server.HandleOpen("GET "+loginPath, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			api.WriteError(w, api.Fail(http.StatusUnauthorized, "this server takes only tokens; people can sign in once team.oidc is set"))
+		}))
+		return loginPath
 	}
 	server.HandleOpen("GET "+loginPath, http.HandlerFunc(g.login))
 	server.HandleOpen("GET "+callbackPath, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

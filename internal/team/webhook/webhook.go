@@ -16,6 +16,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/tribunal-review/tribunal/internal/forge"
 )
 
 // ErrSignature says that a delivery does not prove that its sender knows the secret.
@@ -28,15 +30,20 @@ type Event struct {
 	Number     int
 	// ID is the same for each delivery of one event.
 	ID string
+	// Head is the commit that the request had then, where the payload says.
+	Head string
 	// Comment is nil where the request itself was opened, pushed to, retargeted or closed.
 	Comment *Comment
 }
 
 // Comment is a new comment on a pull request.
-type Comment struct{ Author, Body string }
+type Comment struct {
+	Author forge.User
+	Body   string
+}
 
 // Read checks a delivery from a forge of the given kind. It gives nil for one that is about anything else.
-func Read(kind, secret string, header http.Header, body []byte) (*Event, error) {
+func Read(kind forge.Kind, secret string, header http.Header, body []byte) (*Event, error) {
 	if !signed(kind, secret, header, body) {
 		return nil, ErrSignature
 	}
@@ -47,7 +54,7 @@ func Read(kind, secret string, header http.Header, body []byte) (*Event, error) 
 		}
 	}
 	read := readHub
-	if kind == "gitlab" {
+	if kind == forge.GitLab {
 		read = readLab
 	}
 	event, err := read(header, body)
@@ -65,13 +72,13 @@ func Read(kind, secret string, header http.Header, body []byte) (*Event, error) 
 	return event, nil
 }
 
-func signed(kind, secret string, header http.Header, body []byte) bool {
+func signed(kind forge.Kind, secret string, header http.Header, body []byte) bool {
 	mac := func(text []byte) []byte {
 		h := hmac.New(sha256.New, []byte(secret))
 		h.Write(text)
 		return h.Sum(nil)
 	}
-	if kind == "gitlab" {
+	if kind == forge.GitLab {
 		// GitLab sends the secret itself. Comparing digests hides its length too.
 		return secret != "" && hmac.Equal(mac([]byte(header.Get("X-Gitlab-Token"))), mac([]byte(secret)))
 	}
@@ -100,8 +107,11 @@ func readHub(header http.Header, body []byte) (*Event, error) {
 		Repository struct {
 			FullName string `json:"full_name"`
 		}
-		PullRequest struct{ Number int } `json:"pull_request"`
-		Issue       struct {
+		PullRequest struct {
+			Number int
+			Head   struct{ SHA string }
+		} `json:"pull_request"`
+		Issue struct {
 			Number      int
 			PullRequest *struct{} `json:"pull_request"`
 		}
@@ -111,7 +121,10 @@ func readHub(header http.Header, body []byte) (*Event, error) {
 		Comment struct {
 			ID   int64
 			Body string
-			User struct{ Login string }
+			User struct {
+				ID          int64
+				Login, Type string
+			}
 		}
 	}
 	if err := json.Unmarshal(body, &p); err != nil {
@@ -123,14 +136,16 @@ func readHub(header http.Header, body []byte) (*Event, error) {
 		if !retargeted && !slices.Contains([]string{"opened", "reopened", "synchronize", "synchronized", "ready_for_review", "closed"}, p.Action) {
 			return nil, nil
 		}
+		event.Head = p.PullRequest.Head.SHA
 		event.ID = cmp.Or(header.Get("X-Gitea-Delivery"), header.Get("X-Forgejo-Delivery"), header.Get("X-GitHub-Delivery"))
 		return event, nil
 	}
 	if p.Action != "created" || name == "issue_comment" && p.Issue.PullRequest == nil && !p.IsPull {
 		return nil, nil
 	}
+	author := forge.User{ID: p.Comment.User.ID, Login: p.Comment.User.Login, Bot: p.Comment.User.Type == "Bot"}
 	// Gitea gives a redelivery a new id, but the comment keeps its own.
-	event.ID, event.Comment = fmt.Sprintf("%s %d", name, p.Comment.ID), &Comment{p.Comment.User.Login, p.Comment.Body}
+	event.ID, event.Comment = fmt.Sprintf("%s %d", name, p.Comment.ID), &Comment{author, p.Comment.Body}
 	return event, nil
 }
 
@@ -140,7 +155,10 @@ func readLab(header http.Header, body []byte) (*Event, error) {
 		return nil, nil
 	}
 	var p struct {
-		User    struct{ Username string }
+		User struct {
+			ID       int64
+			Username string
+		}
 		Project struct {
 			Path string `json:"path_with_namespace"`
 		}
@@ -149,8 +167,9 @@ func readLab(header http.Header, body []byte) (*Event, error) {
 			IID          int
 			Action, Note string
 			// Oldrev is set where an update brought commits.
-			Oldrev string
-			On     string `json:"noteable_type"`
+			Oldrev     string
+			On         string              `json:"noteable_type"`
+			LastCommit struct{ ID string } `json:"last_commit"`
 		} `json:"object_attributes"`
 		Changes struct {
 			Target *struct{} `json:"target_branch"`
@@ -165,9 +184,11 @@ func readLab(header http.Header, body []byte) (*Event, error) {
 		if o.On != "MergeRequest" || cmp.Or(o.Action, "create") != "create" {
 			return nil, nil
 		}
-		return &Event{p.Project.Path, p.MergeRequest.IID, fmt.Sprintf("note %d", o.ID), &Comment{p.User.Username, o.Note}}, nil
+		comment := &Comment{forge.User{ID: p.User.ID, Login: p.User.Username}, o.Note}
+		return &Event{Repository: p.Project.Path, Number: p.MergeRequest.IID, ID: fmt.Sprintf("note %d", o.ID), Comment: comment}, nil
 	case slices.Contains([]string{"open", "reopen", "close", "merge"}, o.Action), o.Action == "update" && (o.Oldrev != "" || p.Changes.Target != nil):
-		return &Event{Repository: p.Project.Path, Number: o.IID, ID: cmp.Or(header.Get("Idempotency-Key"), header.Get("X-Gitlab-Event-UUID"))}, nil
+		id := cmp.Or(header.Get("Idempotency-Key"), header.Get("X-Gitlab-Event-UUID"))
+		return &Event{Repository: p.Project.Path, Number: o.IID, ID: id, Head: o.LastCommit.ID}, nil
 	}
 	return nil, nil
 }

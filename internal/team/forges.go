@@ -1,0 +1,91 @@
+package team
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tribunal-review/tribunal/internal/config"
+	"github.com/tribunal-review/tribunal/internal/forge"
+	"github.com/tribunal-review/tribunal/internal/publish"
+	"github.com/tribunal-review/tribunal/internal/review"
+)
+
+// host is a forge of the team's.
+type host struct {
+	forge.Host
+	// The variables that hold its webhooks' secret and its token.
+	secretVariable, tokenVariable string
+	// appKey is set where tribunal acts as the GitHub App appID.
+	appID  string
+	appKey []byte
+}
+
+func (t *Team) newHost(name string, s config.TeamForge) (_ *host, err error) {
+	kind := forge.Kind(cmp.Or(s.Kind, name))
+	address := cmp.Or(s.URL, map[forge.Kind]string{forge.GitHub: "github.com", forge.GitLab: "gitlab.com"}[kind])
+	switch {
+	case !slices.Contains([]forge.Kind{forge.GitHub, forge.GitLab, forge.Gitea}, kind):
+		return nil, errors.New("set kind to github, gitlab or gitea")
+	case address == "":
+		return nil, errors.New("set url")
+	case (s.AppID != 0) != (s.AppKeyFile != "") || s.AppID != 0 && kind != forge.GitHub:
+		return nil, errors.New("app_id and app_key_file go together, and only with GitHub")
+	}
+	h := &host{
+		secretVariable: cmp.Or(s.SecretEnv, "TRIBUNAL_WEBHOOK_SECRET"),
+		tokenVariable:  cmp.Or(s.TokenEnv, strings.ToUpper(string(kind))+"_TOKEN"),
+	}
+	h.Host = forge.NewHost(kind, address, forge.StaticToken(t.getenv(h.tokenVariable)))
+	t.Masker.Add(t.getenv(h.secretVariable), t.getenv(h.tokenVariable), t.getenv(publish.KeyVariable))
+	if s.AppID != 0 {
+		h.appID = strconv.Itoa(s.AppID)
+		if h.appKey, err = os.ReadFile(s.AppKeyFile); err != nil {
+			return nil, fmt.Errorf("read the App's key: %w", err)
+		}
+		_, err = forge.AppToken(forge.Address{Host: h.Host}, h.appID, h.appKey)
+	}
+	return h, err
+}
+
+// address names a repository on a forge, with the token that is good for it.
+func (t *Team) address(h *host, path string) forge.Address {
+	at := forge.Address{Host: h.Host, Path: path}
+	if h.appKey == nil {
+		return at
+	}
+	source, known := t.appTokens.Load(at.RepositoryURL())
+	if !known {
+		// newHost has shown that the key is good.
+		made, _ := forge.AppToken(at, h.appID, h.appKey)
+		source, _ = t.appTokens.LoadOrStore(at.RepositoryURL(), made)
+	}
+	at.Token = source.(forge.TokenSource)
+	return at
+}
+
+// addressOf reports false for a repository that is on none of the team's forges.
+func (t *Team) addressOf(repository review.Repository) (forge.Address, bool) {
+	for _, h := range t.forges {
+		if path, ok := strings.CutPrefix(repository.URL, h.URL+"/"); ok && repository.Dir == "" {
+			return t.address(h, path), true
+		}
+	}
+	return forge.Address{}, false
+}
+
+// environ gives an App a signing key where the team set none. Markers would
+// otherwise be signed with its token, which lasts an hour.
+func (t *Team) environ(at forge.Address) []string {
+	for _, h := range t.forges {
+		if h.URL == at.URL && h.appKey != nil && t.getenv(publish.KeyVariable) == "" {
+			key := review.Hash("markers", strings.Join(strings.Fields(string(h.appKey)), ""))
+			return append(slices.Clone(t.Base.Environ), publish.KeyVariable+"="+key)
+		}
+	}
+	return t.Base.Environ
+}
