@@ -12,7 +12,7 @@ func registerEval(command func(*App) *cobra.Command) { evalCommands = append(eva
 func newEvalCommand(app *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "eval",
-		Short:   "Measure the pipeline's stages on your own data",
+		Short:   "Measure review quality on your own history",
 		GroupID: groupSetUp,
 		// Without these, cobra answers a mistyped subcommand with help and exit 0.
 		Args: cobra.NoArgs,

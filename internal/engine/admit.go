@@ -39,7 +39,7 @@ func (s *share) add(usd float64, tokens int) {
 // admit waits for an assignment's turn, first come first served, and returns its meter.
 func (p *purse) admit(ctx context.Context, r review.Reviewer, promptBytes int) meter {
 	m := meter{purse: p, prices: r.Prices}
-	usd, count := m.value(review.Usage{InputTokens: tokens(promptBytes), OutputTokens: longAnswerTokens})
+	usd, count := review.Usage{InputTokens: tokens(promptBytes), OutputTokens: longAnswerTokens}.Value(m.prices)
 	m.share = &share{reviewer: r.Name, guess: cost{usd: usd, tokens: float64(count)}}
 
 	p.mu.Lock()

@@ -107,19 +107,8 @@ type meter struct {
 	share *share
 }
 
-func (m meter) value(u review.Usage) (usd float64, tokens int) {
-	switch {
-	case u.CostUSD > 0:
-		return u.CostUSD, 0
-	case m.prices == nil:
-		return 0, u.Tokens()
-	default:
-		return m.prices.Cost(u), 0
-	}
-}
-
 func (m meter) Charge(u review.Usage) error {
-	usd, tokens := m.value(u)
+	usd, tokens := u.Value(m.prices)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	const goOn = "run the same command again, or raise the budget, to go on from what is stored"
@@ -140,8 +129,8 @@ func (m meter) Charge(u review.Usage) error {
 }
 
 func (m meter) Correct(charged, reported review.Usage) {
-	oldUSD, oldTokens := m.value(charged)
-	usd, tokens := m.value(reported)
+	oldUSD, oldTokens := charged.Value(m.prices)
+	usd, tokens := reported.Value(m.prices)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.usd += usd - oldUSD

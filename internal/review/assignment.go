@@ -117,6 +117,18 @@ func (u Usage) Tokens() int {
 	return u.InputTokens + u.CacheReadTokens + u.CacheWriteTokens + u.OutputTokens
 }
 
+// Value is what u takes from a budget: money, or tokens where prices is nil and no cost was reported.
+func (u Usage) Value(prices *Prices) (usd float64, tokens int) {
+	switch {
+	case u.CostUSD > 0:
+		return u.CostUSD, 0
+	case prices == nil:
+		return 0, u.Tokens()
+	default:
+		return prices.Cost(u), 0
+	}
+}
+
 // Prices are US dollars per million tokens.
 type Prices struct {
 	Input      float64 `json:"input"`

@@ -1,0 +1,177 @@
+package eval
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/tribunal-review/tribunal/internal/report"
+)
+
+// Comparison holds the differences of evaluation B from evaluation A, over the cases that both scored.
+type Comparison struct {
+	Schema int `json:"schema"`
+	Paired int `json:"paired_cases"`
+	// OnlyA and OnlyB name the cases that the other lacks, has in another form, or left incomplete.
+	OnlyA       []string     `json:"only_in_a"`
+	OnlyB       []string     `json:"only_in_b"`
+	Seed        uint64       `json:"seed"`
+	Differences []Difference `json:"differences"`
+}
+
+// Difference compares the means of one measure. Each case weighs the same, whatever its repeats.
+type Difference struct {
+	Measure string  `json:"measure"`
+	Cases   int     `json:"cases"`
+	A       float64 `json:"a"`
+	B       float64 `json:"b"`
+	// Difference is B less A. Low and High bound its 95% interval.
+	Difference float64 `json:"difference"`
+	Low        float64 `json:"low"`
+	High       float64 `json:"high"`
+	// P is how often chance alone gives a difference this large in this direction.
+	P     float64 `json:"p"`
+	Trend Trend   `json:"trend"`
+	// Gated says that the ratchet watches this measure.
+	Gated bool `json:"gated"`
+
+	measure measure
+}
+
+// Trend says what a difference shows of B.
+type Trend string
+
+// The trends.
+const (
+	Better Trend = "better"
+	Worse  Trend = "worse"
+	Noise  Trend = "within noise"
+	// TooFew: the interval leaves out zero, but so few trials could never rule out chance.
+	TooFew Trend = "too few trials"
+)
+
+// measure is one number that a trial yields.
+type measure struct {
+	name, label string
+	// applies picks the cases that it is taken on.
+	applies      func(Trial) bool
+	of           func(*Score) float64
+	format       func(float64) string
+	moreIsBetter bool
+	gated        bool
+}
+
+func measures() []measure {
+	faulty, clean := func(t Trial) bool { return !t.Clean }, func(t Trial) bool { return t.Clean }
+	share := func(fate Fate) func(*Score) float64 {
+		return func(s *Score) float64 { return float64(s.count(fate)) / float64(len(s.Defects)) }
+	}
+	return []measure{
+		{name: "recall", label: "defects found", applies: faulty, of: share(Found), format: percent, moreIsBetter: true, gated: true},
+		{name: "false_alarms", label: "false alarms", applies: clean, of: func(s *Score) float64 { return float64(min(s.Others, 1)) }, format: percent, gated: true},
+		{name: "lost_to_verifier", label: "lost to the verifier", applies: faulty, of: share(Lost), format: percent},
+		{name: "other_findings", label: "other findings per case", applies: faulty, of: func(s *Score) float64 { return float64(s.Others) }, format: decimal},
+		{name: "cost_usd", label: "cost per case", applies: func(t Trial) bool { return t.Panel.UnpricedCalls == 0 },
+			of: func(s *Score) float64 { return s.CostUSD }, format: report.Dollars},
+		{name: "seconds", label: "time per case", applies: func(Trial) bool { return true }, of: func(s *Score) float64 { return s.Seconds }, format: report.Duration},
+	}
+}
+
+// Compare pairs two evaluations case by case. The same seed gives the same intervals.
+func Compare(a, b *Results, seed uint64) (*Comparison, error) {
+	if a.Setup.MatchJudge != b.Setup.MatchJudge {
+		return nil, errors.New("the two were scored with different --match-judge settings; run one again with the other's, which repeats no review")
+	}
+	c := &Comparison{Schema: report.Schema, Seed: seed, OnlyA: []string{}, OnlyB: []string{}}
+	ofA, ofB := byCase(a), byCase(b)
+	var paired []string
+	for _, id := range slices.Sorted(maps.Keys(ofA)) {
+		if len(ofB[id]) > 0 && ofA[id][0].Digest == ofB[id][0].Digest {
+			paired = append(paired, id)
+		} else {
+			c.OnlyA = append(c.OnlyA, id)
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(ofB)) {
+		if _, found := slices.BinarySearch(paired, id); !found {
+			c.OnlyB = append(c.OnlyB, id)
+		}
+	}
+	if c.Paired = len(paired); c.Paired == 0 {
+		return nil, errors.New("no case was scored in both; evaluate the same cases, to the end")
+	}
+	for _, m := range measures() {
+		var samples []sample
+		for _, id := range paired {
+			if s := (sample{m.values(ofA[id]), m.values(ofB[id])}); len(s.a) > 0 && len(s.b) > 0 {
+				samples = append(samples, s)
+			}
+		}
+		if len(samples) > 0 {
+			c.Differences = append(c.Differences, m.compare(samples, seed))
+		}
+	}
+	return c, nil
+}
+
+func byCase(r *Results) map[string][]Trial {
+	trials := map[string][]Trial{}
+	for _, t := range r.Trials {
+		if t.Panel != nil {
+			trials[t.Case] = append(trials[t.Case], t)
+		}
+	}
+	return trials
+}
+
+func (m measure) values(trials []Trial) (values []float64) {
+	for _, t := range trials {
+		if m.applies(t) {
+			values = append(values, m.of(t.Panel))
+		}
+	}
+	return values
+}
+
+// compare calls a difference real only where the interval and the permutation test
+// agree. Alone, a bootstrap of few cases is too sure of itself.
+func (m measure) compare(samples []sample, seed uint64) Difference {
+	d := Difference{Measure: m.name, Cases: len(samples), Gated: m.gated, Trend: Noise, measure: m}
+	for _, s := range samples {
+		d.A, d.B = d.A+mean(s.a), d.B+mean(s.b)
+	}
+	d.A, d.B = d.A/float64(d.Cases), d.B/float64(d.Cases)
+	d.Difference = d.B - d.A
+	d.Low, d.High = interval(samples, seed)
+	d.P = chance(samples, seed)
+	switch {
+	case d.Low <= rounding && d.High >= -rounding:
+	case leastChance(samples) > significance:
+		d.Trend = TooFew
+	case d.P > significance:
+	case d.worse():
+		d.Trend = Worse
+	default:
+		d.Trend = Better
+	}
+	return d
+}
+
+func (d Difference) worse() bool { return (d.Difference < 0) == d.measure.moreIsBetter }
+
+// Ratchet names the gated measures that really got worse, and the reasons, if
+// any, for which the comparison cannot vouch for B.
+func (c *Comparison) Ratchet() (drops, doubts []string) {
+	for _, d := range c.Differences {
+		switch {
+		case d.Gated && d.Trend == Worse:
+			drops = append(drops, d.measure.label)
+		case d.Gated && d.Trend == TooFew && d.worse():
+			doubts = append(doubts, d.measure.label+" look worse, on too few trials to tell: add cases or repeats")
+		}
+	}
+	if len(c.OnlyA) > 0 {
+		doubts = append(doubts, "B has no score for some cases of A")
+	}
+	return drops, doubts
+}

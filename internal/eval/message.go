@@ -1,0 +1,63 @@
+package eval
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// commit is one entry of the log.
+type commit struct {
+	id      string
+	parents []string
+	message string
+}
+
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
+
+var (
+	fixWords = pattern(`(?i)\b(fix(e[sd])?|bug ?fix|hotfix|regression)\b`)
+	// choreWords mark a fix of something other than behaviour.
+	choreWords = pattern(`(?i)\b(typos?|spelling|grammar|wording|docs?|documentation|docstrings?|godoc|javadoc|comments?|readme|changelog|` +
+		`lint(ers?|ing)?|golangci|staticcheck|vet|gofmt|style|formatting|whitespace|indentation|warnings?|deprecat\w+|nits?|naming|` +
+		`tests?|flaky|flak(e|iness)|ci|build|compil(e|ation)|deps|chore|refactor|cleanup|examples?|typing|annotations?)\b`)
+	revertWord   = pattern(`(?i)^(\S+: )?revert\b`)
+	revertedLine = pattern(`(?im)^this reverts commit ([0-9a-f]{7,64})\b.*$`)
+	fixesLine    = pattern(`(?im)^fixes: +([0-9a-f]{7,64})\b`)
+	trailerLine  = pattern(`(?im)^(\w+(-\w+)+: .*|(fix(es)?|closes|resolves|updates|refs?|see):? +(\S*#\d+|https?://\S+)\S*|\(cherry picked .*)$`)
+	// heading is the area and the word that a fix's subject starts with; reference the number that ends it.
+	heading   = pattern(`(?i)^(\S+: +)?(fix(e[sd])? +)?`)
+	reference = pattern(` *\(#\d+\)$`)
+)
+
+func (c commit) subject() string {
+	subject, _, _ := strings.Cut(c.message, "\n")
+	return strings.TrimSpace(subject)
+}
+
+func (c commit) isRevert() bool { return revertWord().MatchString(c.subject()) }
+
+func (c commit) isFix() bool {
+	says := fixWords().MatchString(c.subject()) || fixesLine().MatchString(c.message)
+	return says && !c.isRevert() && !choreWords().MatchString(c.subject())
+}
+
+// named lists the commit ids that lines of the given kind name.
+func (c commit) named(line *regexp.Regexp) (ids []string) {
+	for _, m := range line.FindAllStringSubmatch(c.message, -1) {
+		ids = append(ids, strings.ToLower(m[1]))
+	}
+	return ids
+}
+
+// claim is what the message says was wrong. A revert's subject says nothing of that.
+func (c commit) claim() (title, body string) {
+	_, body, _ = strings.Cut(c.message, "\n")
+	body = strings.TrimSpace(trailerLine().ReplaceAllString(revertedLine().ReplaceAllString(body, ""), ""))
+	if c.isRevert() {
+		return "", body
+	}
+	return heading().ReplaceAllString(reference().ReplaceAllString(c.subject(), ""), ""), body
+}
