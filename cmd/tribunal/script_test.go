@@ -219,6 +219,7 @@ func cmdAwait(ts *testscript.TestScript, _ bool, args []string) {
 // fake is one script's model server.
 type fake struct {
 	server *model.Server
+	forge  scriptForge
 
 	mu      sync.Mutex
 	respond func(*model.Request) model.Reply

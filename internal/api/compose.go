@@ -1,12 +1,12 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/url"
 	"strings"
 
+	"github.com/tribunal-review/tribunal/internal/forge"
 	"github.com/tribunal-review/tribunal/internal/launch"
 	"github.com/tribunal-review/tribunal/internal/report"
 	"github.com/tribunal-review/tribunal/internal/review"
@@ -25,7 +25,7 @@ func (c *Call) compose(ctx context.Context, t *Ticket) error {
 	if err != nil {
 		return err
 	}
-	forge, home := c.forgePage(ctx, v)
+	kind, home := c.forgePage(ctx, v)
 	var parts []string
 	add := func(heading, text string) {
 		if text != "" {
@@ -37,7 +37,7 @@ func (c *Call) compose(ctx context.Context, t *Ticket) error {
 		place := report.Code(report.Place(f.Location))
 		// A pruned run leaves its finding with no commit to link to.
 		if run, err := c.Store.Run(ctx, f.RunID); err == nil {
-			place = linked(place, permalink(forge, home, run.Snapshot, f.Location))
+			place = linked(place, forge.Permalink(&review.PullRequest{Forge: kind, Repository: home}, run.Snapshot, f.Location))
 		}
 		add("### ", report.Inline(f.Title))
 		add("", fmt.Sprintf("%s · %s · %s", place, f.Severity, linked("finding "+report.Code(f.ID), c.page("findings", f.ID))))
@@ -83,7 +83,7 @@ func linked(text, address string) string {
 }
 
 // forgePage finds the repository's page on a forge. Both results may be empty.
-func (c *Call) forgePage(ctx context.Context, v review.Review) (forge, home string) {
+func (c *Call) forgePage(ctx context.Context, v review.Review) (kind, home string) {
 	if pr := v.PullRequest; pr != nil {
 		return pr.Forge, pr.Repository
 	}
@@ -98,10 +98,10 @@ func (c *Call) forgePage(ctx context.Context, v review.Review) (forge, home stri
 	}
 	for name, hint := range map[string]string{"gitlab": "//gitlab.", "gitea": "//gitea."} {
 		if strings.Contains(home, hint) {
-			forge = name
+			kind = name
 		}
 	}
-	return forge, home
+	return kind, home
 }
 
 // pageOfRemote turns a git remote into a web address with no credentials.
@@ -118,26 +118,4 @@ func pageOfRemote(remote string) string {
 		page.Scheme, page.Host = "https", address.Hostname()
 	}
 	return page.String()
-}
-
-// permalink is empty where the reviewed side was not a commit.
-func permalink(forge, home string, snap review.Snapshot, at review.Location) string {
-	commit := snap.HeadCommit
-	if at.Side == review.Base {
-		commit = snap.BaseCommit
-	}
-	if home == "" || commit == "" {
-		return ""
-	}
-	route := cmp.Or(map[string]string{"gitlab": "/-/blob/", "gitea": "/src/commit/"}[forge], "/blob/")
-	link := home + route + commit + (&url.URL{Path: "/" + at.Path}).EscapedPath()
-	switch {
-	case at.Last() > at.Line && forge == "gitlab":
-		return fmt.Sprintf("%s#L%d-%d", link, at.Line, at.Last())
-	case at.Last() > at.Line:
-		return fmt.Sprintf("%s#L%d-L%d", link, at.Line, at.Last())
-	case at.Line > 0:
-		return fmt.Sprintf("%s#L%d", link, at.Line)
-	}
-	return link
 }

@@ -21,6 +21,7 @@ type Order struct {
 	RepositoryID string   `json:"repository_id,omitempty" doc:"A registered repository's id, name or folder. Default: the server's own."`
 	Base         string   `json:"base,omitempty" maxLength:"300" doc:"Default: the default branch."`
 	Head         string   `json:"head,omitempty" maxLength:"300" doc:"The commit or branch to review, which pins anchors. Default: the worktree."`
+	PullRequest  int      `json:"pull_request,omitempty" minimum:"1" doc:"The number of a pull request to review, in place of base and head."`
 	Staged       bool     `json:"staged,omitempty" doc:"Review what is staged."`
 	Paths        []string `json:"paths,omitempty" maxItems:"100" doc:"Globs that narrow the change."`
 	Lenses       []string `json:"lenses,omitempty" maxItems:"100" doc:"Run only these."`
@@ -110,11 +111,14 @@ func (c *Call) begin(ctx context.Context, in Order, outside bool) (*launch.Revie
 	}
 	r, err := c.prepare(ctx, flags, in.Head, func(o *launch.Options) {
 		o.Change.Staged, o.Description, o.Outside, o.Key, o.Supersedes = in.Staged, in.Description, outside, in.Key, in.Supersedes
+		if in.PullRequest > 0 {
+			o.Pull.Name = strconv.Itoa(in.PullRequest)
+		}
 	})
 	if err != nil {
 		return nil, err
 	}
-	if c.Created, err = r.Pass.Start(ctx); err != nil {
+	if c.Created, err = r.Start(ctx); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
 	record := r.Pass.Record()

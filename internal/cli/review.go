@@ -28,6 +28,7 @@ type reviewOptions struct {
 	flags        config.Flags
 	since        string
 	dryRun, pick bool
+	publish      bool
 }
 
 func newReviewCommand(app *App) *cobra.Command {
@@ -46,6 +47,7 @@ Exit codes: 0 clean or nothing to review, 1 blocked, 2 usage or configuration,
 3 incomplete, 4 the vendor guard refused the panel, 130 interrupted.`,
 		Example: `  tribunal
   tribunal --staged --fail-on medium
+  tribunal --pr 12 --publish
   git diff | tribunal --patch - --json
   tribunal --models anthropic/claude-sonnet-4-5,openai/gpt-5:high`,
 		Args: cobra.NoArgs,
@@ -55,6 +57,7 @@ Exit codes: 0 clean or nothing to review, 1 blocked, 2 usage or configuration,
 	flags := cmd.Flags()
 	flags.Var(filled{&o.since}, "since", "Compare findings with `RUN`, a bundle's folder, or last (the default).")
 	flags.BoolVar(&o.dryRun, "dry-run", false, "Print the plan and its cost; call no model.")
+	flags.BoolVar(&o.publish, "publish", false, "Post the findings, a summary and a status to the pull request.")
 	flags.BoolVar(&o.pick, "pick", false, "Choose and save a panel first.")
 	o.flags = settingFlags(cmd)
 	jsonFlag(cmd, o.flags)
@@ -82,7 +85,15 @@ func (o *reviewOptions) run(ctx context.Context, app *App, bare bool) error {
 		if set.Format == "json" {
 			return report.PlanJSON(app.Stdout, r.Pass.Record())
 		}
-		return report.PlanText(app.Stdout, r.Pass.Record())
+		if err := report.PlanText(app.Stdout, r.Pass.Record()); err != nil || !o.publish {
+			return err
+		}
+		return app.previewRun(ctx, r)
+	}
+	if o.publish {
+		if err := readyToPublish(ctx, r); err != nil {
+			return err
+		}
 	}
 	if dir := r.Site.Path(set.Out); dir != "" {
 		// A folder that cannot take the bundle is refused before anything is spent.
@@ -105,7 +116,11 @@ func (o *reviewOptions) run(ctx context.Context, app *App, bare bool) error {
 	if err != nil {
 		return app.brokeOff(ctx, r, err)
 	}
-	return app.conclude(context.WithoutCancel(ctx), r, record, session)
+	var unsent error
+	if o.publish {
+		unsent = app.publishRun(ctx, r, record)
+	}
+	return app.conclude(context.WithoutCancel(ctx), r, record, session, unsent)
 }
 
 // choosePanel runs the picker for --pick, and offers it on a first bare run.
@@ -156,9 +171,9 @@ func (app *App) agreeOnCost(ctx context.Context, r *launch.Review) error {
 }
 
 // conclude hands the record to all who wait for it, and ends with the verdict.
-func (app *App) conclude(ctx context.Context, r *launch.Review, record *review.Record, session *herdr.Session) error {
+func (app *App) conclude(ctx context.Context, r *launch.Review, record *review.Record, session *herdr.Session, unsent error) error {
 	kept := r.Site.Kept()
-	failure := app.writeReport(r.Site.Settings, record, kept)
+	failure := errors.Join(unsent, app.writeReport(r.Site.Settings, record, kept))
 	if err := app.appendStepSummary(record); err != nil {
 		app.notice("the step summary was not written: %v", err)
 	}

@@ -17,6 +17,7 @@ import (
 type scopeOptions struct {
 	change launch.Change
 	patch  string
+	pr     string
 }
 
 func (o *scopeOptions) addFlags(cmd *cobra.Command) {
@@ -25,13 +26,14 @@ func (o *scopeOptions) addFlags(cmd *cobra.Command) {
 	flags.BoolVar(&o.change.Staged, "staged", false, "Review what is staged.")
 	flags.Var(filled{&o.change.Range}, "range", "Review the commits `A..B`, or A...B.")
 	flags.Var(filled{&o.change.Revision}, "revision", "Review the one commit `REV`.")
+	flags.Var(filled{&o.pr}, "pr", "Review the pull request `NUMBER|URL`. In its CI job, that is the default.")
 	flags.Var(filled{&o.patch}, "patch", "Review the patch in `FILE`; - is standard input.")
 	flags.Var(filled{&o.change.ContextRoot}, "context-root", "Take the files of the patch's head from `DIR`.")
 }
 
 // prepare plans a review of the chosen change.
 func (o *scopeOptions) prepare(ctx context.Context, app *App, options launch.Options) (*launch.Review, error) {
-	options.Change = o.change
+	options.Change, options.Pull = o.change, launch.Pull{Name: o.pr, Detect: true}
 	switch o.patch {
 	case "":
 	case "-":

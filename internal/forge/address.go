@@ -59,10 +59,10 @@ func Permalink(pr *review.PullRequest, snap review.Snapshot, at review.Location)
 	if at.Side == review.Base {
 		commit = snap.BaseCommit
 	}
-	if pr == nil || commit == "" || at.Path == "" {
+	if pr == nil || pr.Repository == "" || commit == "" || at.Path == "" {
 		return ""
 	}
-	route := routes[Kind(pr.Forge)]
+	route := routes[cmp.Or(Kind(pr.Forge), GitHub)]
 	segments := strings.Split(at.Path, "/")
 	for i, segment := range segments {
 		segments[i] = strings.ReplaceAll(url.QueryEscape(segment), "+", "%20")

@@ -14,6 +14,7 @@ import (
 	"github.com/tribunal-review/tribunal/internal/config"
 	"github.com/tribunal-review/tribunal/internal/forge"
 	"github.com/tribunal-review/tribunal/internal/git"
+	"github.com/tribunal-review/tribunal/internal/review"
 )
 
 // Folders of the state that hold what was fetched. Deleting them loses nothing.
@@ -203,4 +204,16 @@ func (from source) holds(ctx context.Context, commits []string) bool {
 	}
 	roots, err := from.repo.Line(ctx, "rev-list", "--max-parents=0", strings.Join(commits, "..."))
 	return err == nil && roots == ""
+}
+
+// refetch gets a stored run's commits into this machine's mirror, where Pull names their pull request.
+func (s *Site) refetch(ctx context.Context, snap review.Snapshot) error {
+	if s.Pull.Name == "" {
+		return nil
+	}
+	target, err := s.Target(ctx, s.Pull.Name)
+	if err != nil {
+		return err
+	}
+	return s.fetch(ctx, target.Address, forge.PullRequest{Base: snap.BaseCommit, Head: snap.HeadCommit})
 }

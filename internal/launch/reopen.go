@@ -153,6 +153,9 @@ func (r *Review) reopen(ctx context.Context, runID string) (err error) {
 	if err != nil {
 		return err
 	}
+	if err := s.refetch(ctx, run.Snapshot); err != nil {
+		return err
+	}
 	if s.Change.Alternates == nil {
 		s.Change.Alternates = was.Alternates
 	}

@@ -43,8 +43,8 @@ func Commands(body string) (commands []Command) {
 	return commands
 }
 
-// Answer says what came of a command.
-type Answer struct {
+// Outcome says what came of a command.
+type Outcome struct {
 	By      string `json:"by"`
 	URL     string `json:"url"`
 	Command string `json:"command"`
@@ -55,7 +55,7 @@ type Answer struct {
 	onRecord bool
 }
 
-func (a Answer) String() string {
+func (a Outcome) String() string {
 	if a.Declined != "" {
 		return fmt.Sprintf("declined %s's %s: %s", a.By, a.Command, a.Declined)
 	}
@@ -64,7 +64,7 @@ func (a Answer) String() string {
 
 // obey applies to the record each command that it has not seen. The error is
 // for authors whose access is unknown; their commands wait, and the rest are applied.
-func (t *Target) obey(ctx context.Context, b *board, l *ledger) (answers []Answer, failure error) {
+func (t *Target) obey(ctx context.Context, b *board, l *ledger) (answers []Outcome, failure error) {
 	writers := map[forge.User]bool{}
 	for _, c := range b.comments {
 		name := fmt.Sprintf("%s/%d", c.Place, c.ID)
@@ -85,7 +85,7 @@ func (t *Target) obey(ctx context.Context, b *board, l *ledger) (answers []Answe
 		}
 		for _, command := range commands {
 			command.Rest = clip(t.masker.Mask(command.Rest), maxNote)
-			answer := Answer{By: c.Author.Login, URL: c.URL, onRecord: writer, Command: report.Line(clip("/tribunal "+command.Verb+" "+command.Rest, 100))}
+			answer := Outcome{By: c.Author.Login, URL: c.URL, onRecord: writer, Command: report.Line(clip("/tribunal "+command.Verb+" "+command.Rest, 100))}
 			if !writer {
 				answer.Declined = "it takes write access to the repository"
 			} else if err := l.apply(command, c, b.threads); err != nil {

@@ -3,6 +3,7 @@ package publish
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,6 +19,10 @@ type Options struct {
 	// All adds every finding that blocks, and other confirmed ones at or above Severity.
 	All      bool
 	Severity review.Severity
+	// Findings adds these, by id.
+	Findings []string
+	// Digest, if set, is that of a preview, from which the outbox must not differ.
+	Digest string
 	// Event is the review's kind; empty is a comment.
 	Event forge.Event
 	// By names who publishes, for the marks.
@@ -31,18 +36,20 @@ type Outbox struct {
 	Verdict     review.Verdict `json:"verdict"`
 	Event       forge.Event    `json:"event"`
 	// Review is the body of the review; empty where none is submitted.
-	Review   string    `json:"review,omitempty"`
-	Comments []Comment `json:"comments"`
+	Review   string   `json:"review,omitempty"`
+	Comments []Inline `json:"comments"`
 	// Listed are the ids of the findings that are new in the summary, since they cannot be inline.
-	Listed  []string `json:"listed"`
-	Threads []Change `json:"threads"`
-	Summary string   `json:"summary"`
+	Listed  []string       `json:"listed"`
+	Threads []ThreadChange `json:"threads"`
+	Summary string         `json:"summary"`
 	// SummaryURL is empty until there is a summary comment.
 	SummaryURL string `json:"summary_url,omitempty"`
 	// Status is nil for a run that is narrowed to some paths.
 	Status  *forge.Status `json:"status,omitempty"`
-	Answers []Answer      `json:"commands,omitempty"`
+	Answers []Outcome     `json:"commands,omitempty"`
 	Notices []string      `json:"notices,omitempty"`
+	// Digest changes with anything that would be posted, apart from the kind of review.
+	Digest string `json:"digest"`
 
 	board  *board
 	ledger *ledger
@@ -51,8 +58,8 @@ type Outbox struct {
 	before string
 }
 
-// Comment is one new inline comment.
-type Comment struct {
+// Inline is one new inline comment.
+type Inline struct {
 	FindingID string      `json:"finding_id"`
 	Path      string      `json:"path"`
 	Line      int         `json:"line"`
@@ -64,8 +71,8 @@ type Comment struct {
 	marker threadMarker
 }
 
-// Change closes a finding's thread, or opens it again.
-type Change struct {
+// ThreadChange closes a finding's thread, or opens it again.
+type ThreadChange struct {
 	FindingID string `json:"finding_id"`
 	URL       string `json:"url"`
 	Close     bool   `json:"close"`
@@ -76,7 +83,7 @@ type Change struct {
 
 // open reads the pull request into an outbox that would change nothing.
 func (t *Target) open(ctx context.Context) (o *Outbox, err error) {
-	o = &Outbox{PullRequest: t.Page(), Event: forge.JustComment, Comments: []Comment{}, Listed: []string{}, Threads: []Change{}}
+	o = &Outbox{PullRequest: t.Page(), Event: forge.JustComment, Comments: []Inline{}, Listed: []string{}, Threads: []ThreadChange{}}
 	if o.pr, err = t.PullRequest(ctx); err != nil {
 		return nil, err
 	}
@@ -104,7 +111,7 @@ func (t *Target) Preview(ctx context.Context, st *store.Store, runID string, opt
 	case pr == nil || !strings.EqualFold(pr.URL, t.Page()):
 		return nil, fmt.Errorf("run %s is no review of %s; review that with --pr first", runID, t.Page())
 	case rec.Run.State == review.Underway:
-		return nil, fmt.Errorf("run %s has not ended; let it end, then publish", runID)
+		return nil, fmt.Errorf("run %s has not ended, so %w; let it end, then publish", runID, ErrUnready)
 	}
 	o, err := t.open(ctx)
 	if err != nil {
@@ -176,7 +183,8 @@ func (t *Target) mask(rec *review.Record) {
 // sends reports whether a finding gets a comment.
 func (o Options) sends(f review.Finding) bool {
 	worthIt := f.Status == review.Confirmed && !f.OutOfScope && f.Severity.Reaches(cmp.Or(o.Severity, review.Medium)) && f.Audience != review.ForReviewer
-	return f.Triage.Post == review.Staged && f.Status != review.Dismissed || o.All && (f.Blocks || worthIt)
+	chosen := f.Triage.Post == review.Staged || slices.Contains(o.Findings, f.ID)
+	return chosen && f.Status != review.Dismissed || o.All && (f.Blocks || worthIt)
 }
 
 // tells reports whether a finding's text may go on the record, which anyone who sees the pull request can decode.
@@ -203,7 +211,7 @@ func (o *Outbox) add(kind forge.Kind, f review.Finding, files []*diff.File) {
 		o.list(f.ID)
 		return
 	}
-	c := Comment{
+	c := Inline{
 		FindingID: f.ID, Path: f.Path, Line: at.First.New, EndLine: at.Last.New, Side: review.Head, at: at,
 		Body: strings.TrimSpace(findingText(f, maxText) + "\n\n" + suggestion(kind, f, lines)), marker: threadMarker{id: f.ID, print: printOf(f)},
 	}
@@ -250,9 +258,14 @@ func (t *Target) compose(o *Outbox) error {
 		} else if strings.HasPrefix(body, closedMark) {
 			_, body, _ = strings.Cut(body, "\n")
 		}
-		o.Threads = append(o.Threads, Change{FindingID: e.ID, URL: th.URL, Close: closed, Body: strings.TrimSpace(body), thread: th})
+		o.Threads = append(o.Threads, ThreadChange{FindingID: e.ID, URL: th.URL, Close: closed, Body: strings.TrimSpace(body), thread: th})
 	}
 	payload, err := l.pack()
+	if err != nil {
+		return err
+	}
 	o.Summary = l.summary(t.Named(""), rec, o.Answers, forge.MaxBody-len(payload))
+	posted, err := json.Marshal([]any{o.Head, o.Comments, o.Threads, o.Summary, o.Status})
+	o.Digest = review.Hash(string(posted))[:16]
 	return err
 }

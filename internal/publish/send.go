@@ -23,6 +23,9 @@ func (t *Target) Publish(ctx context.Context, st *store.Store, runID string, opt
 	if err != nil {
 		return nil, err
 	}
+	if options.Digest != "" && options.Digest != o.Digest {
+		return nil, fmt.Errorf("the outbox has changed since its preview, so %w; look at it again", ErrUnready)
+	}
 	if err := t.send(ctx, o); err != nil {
 		return nil, err
 	}
@@ -32,7 +35,7 @@ func (t *Target) Publish(ctx context.Context, st *store.Store, runID string, opt
 	}
 	var marks []review.Mark
 	for _, f := range rec.Shown() {
-		inline := slices.ContainsFunc(o.Comments, func(c Comment) bool { return c.FindingID == f.ID })
+		inline := slices.ContainsFunc(o.Comments, func(c Inline) bool { return c.FindingID == f.ID })
 		th, e := o.thread(f), o.ledger.entry(f.ID)
 		if f.Triage.Post != review.Posted && (inline || th != nil || e != nil && e.Listed) {
 			url := cmp.Or(cmp.Or(th, &thread{}).URL, o.SummaryURL)
@@ -47,7 +50,7 @@ func (t *Target) Publish(ctx context.Context, st *store.Store, runID string, opt
 
 // Reply applies the pull request's /tribunal commands to the record that it
 // holds, and sets the summary, the threads and the status again. It needs no
-// store, checkout or model. The status goes to the head that was reviewed.
+// store, checkout or model. An outbox may come with an error, for commands that wait.
 func (t *Target) Reply(ctx context.Context, dryRun bool) (*Outbox, error) {
 	if err := t.Ready(ctx); err != nil {
 		return nil, err
@@ -69,9 +72,11 @@ func (t *Target) Reply(ctx context.Context, dryRun bool) (*Outbox, error) {
 		o.Notices = append(o.Notices, fmt.Sprintf("the head has moved to %.12s, which gets its status from its own review", o.pr.Head))
 	}
 	if !dryRun {
-		err = t.send(ctx, o)
+		if err := t.send(ctx, o); err != nil {
+			return nil, err
+		}
 	}
-	return o, cmp.Or(err, waiting)
+	return o, waiting
 }
 
 // Restore gives a store's review the marks and waivers that the outbox holds.

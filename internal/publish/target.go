@@ -25,6 +25,7 @@ const minKey = 16
 // The failures that callers tell apart. A token that may not write gives forge.ErrDenied.
 var (
 	ErrMoved    = errors.New("the pull request's head has moved")
+	ErrUnready  = errors.New("nothing is posted")
 	ErrNoToken  = errors.New("there is no token")
 	ErrNoRecord = errors.New("the pull request holds no record of a review that this key signed")
 )

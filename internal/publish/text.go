@@ -108,7 +108,7 @@ func (l *ledger) status(run review.Run) *forge.Status {
 }
 
 // summary is the visible part of the summary comment, in at most room bytes.
-func (l *ledger) summary(pr *review.PullRequest, rec *review.Record, answers []Answer, room int) string {
+func (l *ledger) summary(pr *review.PullRequest, rec *review.Record, answers []Outcome, room int) string {
 	run := rec.Run
 	head := []string{
 		fmt.Sprintf("### tribunal: %s", report.VerdictWords(run.Verdict)),
