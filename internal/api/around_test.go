@@ -109,10 +109,11 @@ func TestMessages(t *testing.T) {
 		try("mark_finding", fields{"finding_id": k.discount.ID, "post": "staged"}),
 		try("mark_finding", fields{"finding_id": k.sharedMap.ID, "dismiss": "not-applicable"}),
 		try("update_finding", fields{"finding_id": k.sharedMap.ID, "severity": "low"}),
+		try("update_finding", fields{"finding_id": k.sharedMap.ID, "merged_into": k.discount.ID}),
 		try("mark_finding", fields{"finding_id": k.discount.ID, "dismiss": "not-applicable"}),
 		try("answer_message", fields{"message_id": m.ID, "answer": "Checkout bounds it."}),
 		try("claim_message", fields{"message_id": m.ID}),
-	}, []bool{true, false, false, false, false, true, true, false})
+	}, []bool{true, false, false, false, false, false, true, true, false})
 }
 
 func TestNotes(t *testing.T) {

@@ -29,7 +29,7 @@ type Configuration struct {
 	FailOn     review.Severity                `json:"fail_on,omitempty"`
 	Scales     map[string][]any               `json:"scales"`
 	Requests   []CannedRequest                `json:"requests"`
-	Writable   map[string]map[string][]string `json:"writable" doc:"The fields that a caller may send, by resource and operation."`
+	Writable   map[string]map[string][]string `json:"writable" doc:"The fields that an agent may send, by resource and operation."`
 	Warnings   []string                       `json:"warnings,omitempty"`
 }
 
@@ -54,7 +54,7 @@ func getConfig(ctx context.Context, c *Call, _ RepositoryName) (out Configuratio
 		out.Scales[name] = s.values
 	}
 	for _, op := range c.table {
-		if op.hasBody() {
+		if op.hasBody() && op.Tools != NoTool {
 			if out.Writable[op.Resource] == nil {
 				out.Writable[op.Resource] = map[string][]string{}
 			}

@@ -70,8 +70,8 @@ func updateFinding(ctx context.Context, c *Call, in FindingEdit) (out ShownFindi
 	if err != nil || len(given) == 0 {
 		return out, cmp.Or(err, Invalid("give at least one field to change"))
 	}
-	if in.Severity != nil && c.Caller.Message != "" && !c.askedAbout(ctx, in.FindingID) {
-		return out, forbidden("severity moves the verdict, and the message is not about this finding")
+	if (in.Severity != nil || in.MergedInto != nil) && c.Caller.Message != "" && !c.askedAbout(ctx, in.FindingID) {
+		return out, forbidden("severity and merged_into can move the verdict, and the message is not about this finding")
 	}
 	var pass *engine.Pass
 	if in.Move != (Move{}) {

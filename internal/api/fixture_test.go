@@ -144,7 +144,8 @@ func (w *world) raw(method, path, body string, headers ...string) (int, string) 
 			request.Host = headers[i+1]
 		}
 	}
-	response := must(http.DefaultClient.Do(request))
+	response, err := http.DefaultClient.Do(request)
+	ok(w.t, err)
 	defer response.Body.Close()
 	return response.StatusCode, string(must(io.ReadAll(response.Body)))
 }

@@ -90,6 +90,12 @@ func TestEveryServedExampleRuns(t *testing.T) {
 	equal(t, "skills followed", len(followed), len(call[SkillList](w, w.agent, "list_skills", nil).Skills))
 }
 
+func TestTheManualsExamplesRun(t *testing.T) {
+	w := newWorld(t, withPanel(t, model.Options{})...)
+	w.follow(string(must(os.ReadFile("../../docs/api.md"))), func(string) {})
+	equal(t, "section", w.latest().Findings[0].Section, "blockers")
+}
+
 func TestReferenceIsCurrent(t *testing.T) {
 	const path = "../../docs/api-reference.md"
 	want := "# API reference\n\nGenerated from the table of operations by `go test ./internal/api -run Reference -update`. " +
