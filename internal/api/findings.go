@@ -101,7 +101,7 @@ func (c *Call) checkNames(ctx context.Context, q FindingQuery) error {
 	if err != nil {
 		return err
 	}
-	lenses, sections, assignments := []string{}, runSections(r.Run), []string{}
+	lenses, sections, assignments := []string{}, RunSections(r.Run), []string{}
 	for _, l := range r.Plan.Lenses {
 		lenses = append(lenses, l.ID)
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/tribunal-review/tribunal/internal/review"
 )
 
-// runSections are the report sections that a run began with.
-func runSections(run review.Run) []string {
+// RunSections are the report sections that a run began with.
+func RunSections(run review.Run) []string {
 	var saved struct{ Settings struct{ Sections []string } }
 	if json.Unmarshal(run.Settings, &saved) != nil || len(saved.Settings.Sections) == 0 {
 		return config.Defaults().Sections
@@ -20,7 +20,7 @@ func runSections(run review.Run) []string {
 }
 
 func checkSection(run review.Run, field, section string) error {
-	if sections := runSections(run); section != "" && !slices.Contains(sections, section) {
+	if sections := RunSections(run); section != "" && !slices.Contains(sections, section) {
 		return Invalid("%s: %q is none of the report's sections %q", field, section, sections)
 	}
 	return nil
@@ -66,7 +66,7 @@ func number(r *review.Record, order []string) error {
 		}
 		first = append(first, f)
 	}
-	sections, lenses := runSections(r.Run), []string{}
+	sections, lenses := RunSections(r.Run), []string{}
 	for _, l := range r.Plan.Lenses {
 		lenses = append(lenses, l.ID)
 	}

@@ -68,6 +68,8 @@ func table() []Operation {
 			Summary: "Post the outbox to the pull request, as a comment, an approval or a request for changes. Repeating it posts nothing twice."}, publishOutbox),
 		Define(Spec{Name: "get_diff", Route: "GET /api/runs/{run_id}/diff", Right: Read, In: run, Resource: "runs",
 			Summary: "Read the reviewed diff."}, getDiff),
+		Define(Spec{Name: "list_hunks", Route: "GET /api/runs/{run_id}/hunks", Right: Read, In: run, Resource: "runs", Tools: NoTool,
+			Summary: "List the hunks of the change, or of what changed since another run, with who read each."}, listHunks),
 		Define(Spec{Name: "read_file", Route: "GET /api/runs/{run_id}/file", Right: Read, In: run, Resource: "runs",
 			Summary: "Read lines of any file as it was reviewed."}, readFile),
 

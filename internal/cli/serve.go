@@ -20,6 +20,7 @@ import (
 	"github.com/tribunal-review/tribunal/internal/launch"
 	"github.com/tribunal-review/tribunal/internal/standin"
 	"github.com/tribunal-review/tribunal/internal/team"
+	"github.com/tribunal-review/tribunal/internal/web"
 )
 
 func init() { register(newServeCommand) }
@@ -39,14 +40,15 @@ type serveOptions struct {
 	serverOptions
 	shiftOptions
 	listen string
+	open   bool
 }
 
 func newServeCommand(app *App) *cobra.Command {
 	var o serveOptions
 	cmd := &cobra.Command{
 		Use: "serve", GroupID: groupServe, Args: cobra.NoArgs,
-		Short: "Serve the API and MCP over HTTP",
-		Long: "Serve the API and MCP over HTTP, on the store that the command line uses.\n\n" +
+		Short: "Serve the pages, the API and MCP over HTTP",
+		Long: "Serve the pages, the API and MCP over HTTP, on the store that the command line uses.\n\n" +
 			"Requests need a token: TRIBUNAL_TOKEN, or else a new one at each start, which tribunal's own commands find by themselves.\n" +
 			"Beyond loopback they need a team's sign-in, and with " + launch.DatabaseVariable + " runs wait for tribunal worker; see docs/deployment.md.",
 		RunE: func(cmd *cobra.Command, _ []string) error { return runServe(cmd.Context(), app, o) },
@@ -54,6 +56,7 @@ func newServeCommand(app *App) *cobra.Command {
 	o.serverOptions.addFlags(cmd)
 	o.shiftOptions.addFlags(cmd, 0)
 	cmd.Flags().StringVar(&o.listen, "listen", "127.0.0.1:7477", "Listen on `ADDR`; port 0 takes a free one.")
+	cmd.Flags().BoolVar(&o.open, "open", false, "Open the pages in your browser, signed in.")
 	for name, part := range map[string]func(api.Client) string{
 		"url": func(c api.Client) string { return c.URL }, "token": func(c api.Client) string { return c.Token },
 	} {
@@ -173,13 +176,19 @@ func runServe(ctx context.Context, app *App, o serveOptions) error {
 	defer listener.Close()
 
 	own := address{URL: "http://" + listener.Addr().String(), Token: cmp.Or(app.Getenv(tokenVariable), rand.Text())}
+	session := web.NewLocalSession(own.Token, h.site.Person(ctx))
 	var local api.Authenticator
 	if loopback {
-		local = api.LocalToken(own.Token, h.site.Person(ctx))
+		local = session.Authenticate
 	}
 	h.URL, h.AnyHost, h.Authenticator = cmp.Or(strings.TrimSuffix(h.team.URL, "/"), own.URL), !loopback, gate.Authenticator(local)
 	server := api.New(h.Options)
-	gate.Mount(server)
+	teamSignIn, alone := gate.Mount(server), loopback && h.team.OIDC == nil
+	if alone {
+		session.Mount(server)
+	} else {
+		web.Mount(server, teamSignIn)
+	}
 	if err := mountTeam(server, t, loopback); err != nil {
 		return err
 	}
@@ -197,6 +206,11 @@ func runServe(ctx context.Context, app *App, o serveOptions) error {
 		h.Log.Info(serving, "url", own.URL, "jobs", o.jobs)
 	} else {
 		app.notice("%s", serving)
+	}
+	if o.open && alone {
+		app.browse(own.URL + session.Link())
+	} else if o.open {
+		app.browse(h.URL)
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	if o.jobs > 0 {

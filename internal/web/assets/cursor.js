@@ -1,0 +1,112 @@
+// The item that keys act on, and the finding that the pane shows.
+import { read } from "./api.js";
+import { all, around, on, one, reasonOf, toast } from "./dom.js";
+import { hooks, keepingFocus } from "./live.js";
+import { morph } from "./morph.js";
+
+/** The item with the focus or, failing that, the finding in the pane. */
+export function current() {
+  return around(document.activeElement, "[data-item]") ?? one("[data-item][aria-current]");
+}
+
+/**
+ * The next or previous visible element that matches, counted from one in the page.
+ * @param {string} selector
+ * @param {1 | -1} direction
+ * @param {Element | null} from
+ */
+export function neighbour(selector, direction, from) {
+  const side = direction > 0 ? Node.DOCUMENT_POSITION_FOLLOWING : Node.DOCUMENT_POSITION_PRECEDING;
+  const candidates = direction > 0 ? all(selector) : all(selector).reverse();
+  return candidates.find((item) => (!from || from.compareDocumentPosition(item) & side) && item.checkVisibility());
+}
+
+/** @param {HTMLElement | null | undefined} item */
+export function goTo(item) {
+  if (!item) return;
+  for (let fold = around(item.parentElement, "details"); fold && !item.matches("summary"); fold = around(fold.parentElement, "details")) {
+    fold.setAttribute("open", "");
+  }
+  item.focus({ preventScroll: true });
+  item.scrollIntoView({ block: "nearest" });
+  if (item.matches("#list a")) show(item);
+}
+
+/** @param {1 | -1} direction */
+export function step(direction) {
+  const inPage = around(document.activeElement, "#files *, #page [data-item]") && document.activeElement;
+  goTo(neighbour("#page [data-item]", direction, inPage || current()));
+}
+
+/** Set while the pane still shows another finding than the list points at. @type {Promise<void> | null} */
+export let arriving = null;
+
+/** The id of the finding that the visitor chose, or was first shown. */
+let chosen = "";
+
+/** @param {HTMLElement} link A row of the list. */
+function show(link) {
+  const id = around(link, "[data-finding]")?.dataset.finding ?? "";
+  for (const other of all("#list [aria-current]")) Object.assign(other, { ariaCurrent: null, tabIndex: -1 });
+  link.ariaCurrent = "true";
+  link.removeAttribute("tabindex");
+  const url = new URL(location.href);
+  url.searchParams.set("finding", id);
+  history.replaceState(null, "", url);
+  chosen = id;
+  arriving ??= loadPane().finally(() => {
+    arriving = null;
+  });
+}
+
+/** Holding a key down costs one load at a time, and skips the findings passed over. */
+async function loadPane() {
+  for (let id = ""; id !== chosen && chosen; ) {
+    id = chosen;
+    const query = new URLSearchParams({ finding: id, run: new URLSearchParams(location.search).get("run") ?? "" });
+    try {
+      const [have, want] = [one("#pane"), one("#pane", await read(`${location.pathname}/finding?${query}`))];
+      if (!have || !want || id !== chosen) continue;
+      const unfolded = all(".fold[open]", have).map((fold) => fold.id);
+      if (!document.getElementById(`shown-${id}`)) have.scrollTop = 0;
+      for (const fold of all(".fold", want)) fold.toggleAttribute("open", unfolded.includes(fold.id));
+      keepingFocus(() => morph(have, want));
+    } catch (error) {
+      // Keys must not act on a finding that is no longer the chosen one.
+      one("#pane")?.replaceChildren();
+      toast(reasonOf(error), { failed: true });
+    }
+  }
+}
+
+/** On a narrow screen, the pane takes the list's place while it is being read. @param {boolean} reading */
+export function readPane(reading) {
+  document.body.classList.toggle("reading", reading);
+  const target = one(reading ? "#pane" : "#list [aria-current]");
+  target?.focus({ preventScroll: true });
+  target?.scrollIntoView({ block: "nearest" });
+}
+
+export function startCursor() {
+  if (!one("#triage")) return;
+  const remember = () => {
+    chosen ||= one("#pane [data-finding]")?.dataset.finding ?? "";
+  };
+  remember();
+  hooks.after.push(remember);
+  hooks.before.push((url) => chosen && url.searchParams.set("finding", chosen));
+  document.addEventListener("filter", () => {
+    chosen = "";
+  });
+  on("click", "#list a[data-item]", (link, event) => {
+    if (event.metaKey || event.ctrlKey || event.shiftKey) return;
+    event.preventDefault();
+    show(link);
+    readPane(true);
+  });
+  on("click", "[data-back]", () => readPane(false));
+  if (new URLSearchParams(location.search).has("finding")) {
+    one("#list [aria-current]")?.scrollIntoView({ block: "nearest" });
+    document.body.classList.add("reading");
+  }
+}

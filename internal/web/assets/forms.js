@@ -1,0 +1,212 @@
+// Forms and buttons that call an operation. A form opens as a copy, in a dialog
+// outside the part of the page that live updates touch.
+import { call, fill, Refusal } from "./api.js";
+import { all, around, make, on, one, reasonOf, toast } from "./dom.js";
+import { refresh } from "./live.js";
+
+/** @typedef {import("./api.js").Fields} Fields */
+/** @typedef {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} Control */
+
+/** Dialogs that were closed with unsent text, by form and subject. @type {Map<string, HTMLDialogElement>} */
+const drafts = new Map();
+
+/** @param {ParentNode} form */
+function controls(form) {
+  return /** @type {Control[]} */ (all(":is(input, textarea, select)[name]", form));
+}
+
+/** @param {Control} control */
+function isChanged(control) {
+  if (control instanceof HTMLSelectElement) return control.selectedIndex !== Math.max(0, [...control.options].findIndex((option) => option.defaultSelected));
+  if (control instanceof HTMLInputElement && control.type === "checkbox") return control.checked !== control.defaultChecked;
+  return control.value !== control.defaultValue.replace(/\r\n?/g, "\n");
+}
+
+/** @param {Control} control */
+function valueFor(control) {
+  if (control instanceof HTMLInputElement && control.type === "checkbox") return control.checked;
+  return control.type === "number" ? Number(control.value) : control.value;
+}
+
+/**
+ * A form's fields. An edit sends only what was changed, and expects what was there.
+ * @param {HTMLElement} form
+ */
+function fieldsOf(form) {
+  /** @type {Fields} */
+  const fields = {};
+  for (const control of controls(form)) {
+    const { name, dataset } = control;
+    const value = valueFor(control);
+    if (dataset.was !== undefined) {
+      if (!isChanged(control)) continue;
+      fields[name] = value;
+      fields.expect = { ...fields.expect, [name]: JSON.parse(dataset.was) };
+    } else if (control.type === "radio") {
+      if (control.matches(":checked")) fields[name] = value;
+    } else if (value && dataset.list !== undefined) {
+      const items = control.value.split(",").map((item) => item.trim());
+      fields[name] = [...(fields[name] ?? []), ...items.filter(Boolean)];
+    } else if (value) {
+      fields[name] = value;
+    }
+  }
+  return fields;
+}
+
+/**
+ * Opens the form with this id.
+ * @param {string} id
+ * @param {string} [about] Words for its subject.
+ * @param {string} [fields] JSON of fields that its call also gets.
+ */
+export function openForm(id, about = "", fields = "{}") {
+  const key = id + fields;
+  let dialog = drafts.get(key);
+  if (!dialog) {
+    const form = /** @type {HTMLElement | undefined} */ (document.getElementById(id)?.cloneNode(true));
+    if (!form) return null;
+    form.removeAttribute("id");
+    form.hidden = false;
+    Object.assign(form.dataset, { copyOf: id, about, fields });
+    for (const subject of all("[data-subject]", form)) subject.textContent = about || subject.textContent;
+    const made = make("dialog", { ariaLabel: one("h2", form)?.textContent ?? "" }, form);
+    made.addEventListener("close", () => {
+      if (made.open) return;
+      const unsent = !made.returnValue && form.dataset.call && controls(form).some(isChanged);
+      if (unsent) drafts.set(key, made);
+      else made.remove();
+    });
+    dialog = document.body.appendChild(made);
+  }
+  drafts.delete(key);
+  dialog.showModal();
+  return dialog;
+}
+
+/** The answer that each form with no call of its own gives. @type {WeakMap<HTMLElement, (fields: Fields) => void>} */
+const answers = new WeakMap();
+
+/**
+ * Asks with a form that has no call of its own. Cancelling never answers.
+ * @param {string} id
+ * @param {string} about
+ * @param {(fields: Fields) => void} answer
+ */
+export function ask(id, about, answer) {
+  const dialog = openForm(id, about);
+  if (dialog) answers.set(dialog, answer);
+}
+
+/**
+ * @param {HTMLElement} form
+ * @param {SubmitEvent} event
+ */
+async function submit(form, event) {
+  event.preventDefault();
+  const dialog = /** @type {HTMLDialogElement} */ (form.parentElement);
+  const button = /** @type {HTMLButtonElement | null} */ (event.submitter);
+  const typed = button?.hasAttribute("data-alone") ? { [button.name]: button.value } : fieldsOf(form);
+  const sender = button?.dataset.call ? button : form;
+  if (!sender.dataset.call || (one("[data-was]", form) && !typed.expect)) {
+    dialog.close("sent");
+    return answers.get(dialog)?.(typed);
+  }
+  if (form.ariaBusy) return;
+  form.ariaBusy = "true";
+  one(".refusal", form)?.replaceChildren();
+  try {
+    await perform(sender, { ...JSON.parse(form.dataset.fields ?? "{}"), ...typed }, () => dialog.close("sent"));
+  } catch (error) {
+    if (error instanceof Refusal && error.status === 409 && error.fields.length > 0) await showConflict(form, error.fields);
+    else one(".refusal", form)?.replaceChildren(reasonOf(error));
+  }
+  form.ariaBusy = null;
+}
+
+/**
+ * Makes the call that an element describes.
+ * @param {HTMLElement} sender
+ * @param {Fields} more
+ * @param {() => void} [done]
+ */
+async function perform({ dataset }, more, done) {
+  const { route, fields } = JSON.parse(dataset.call ?? "");
+  const answer = await call(route, { ...fields, ...more });
+  done?.();
+  if (dataset.then) return location.assign(fill(dataset.then, answer));
+  if (dataset.done) toast(dataset.done);
+  refresh();
+}
+
+/**
+ * Shows what someone else wrote in the meantime. Having seen it, the visitor may save over it.
+ * @param {HTMLElement} form
+ * @param {string[]} names
+ */
+async function showConflict(form, names) {
+  await refresh();
+  const latest = controls(document.getElementById(form.dataset.copyOf ?? "") ?? make("form", {}));
+  const refusal = one(".refusal", form);
+  refusal?.replaceChildren(make("strong", {}, "Someone changed this while you were editing. Nothing was saved."));
+  for (const mine of controls(form).filter(({ name }) => names.includes(name))) {
+    const theirs = latest.find(({ name }) => name === mine.name);
+    if (!theirs) continue;
+    mine.dataset.was = theirs.dataset.was;
+    const take = () => Object.assign(mine, mine.type === "checkbox" ? { checked: valueFor(theirs) } : { value: theirs.value }).focus();
+    const label = mine.parentElement?.firstChild?.textContent?.trim() || mine.name;
+    refusal?.append(
+      make("p", {}, `${label} is now:`, make("button", { type: "button", onclick: take }, "Use theirs")),
+      make("pre", {}, String(valueFor(theirs))),
+    );
+  }
+  refusal?.append(make("p", {}, "Save again to replace it with yours."));
+  refusal?.scrollIntoView({ block: "nearest" });
+}
+
+/** @param {HTMLElement} button */
+function openFrom(button) {
+  const from = around(button, "dialog form");
+  const { about, fields } = (from ?? button).dataset;
+  // One form can lead to another on the same subject, which takes its text along.
+  if (from) /** @type {HTMLDialogElement} */ (from.parentElement).close("sent");
+  const carried = one("[data-carry]", openForm(button.dataset.dialog ?? "", about, fields) ?? button);
+  if (from && carried instanceof HTMLTextAreaElement) carried.value ||= controls(from)[0].value;
+}
+
+/** @param {HTMLElement} button */
+async function press(button) {
+  if (button.ariaBusy || around(button, "dialog")) return;
+  button.ariaBusy = "true";
+  await perform(button, {}).catch((error) => toast(reasonOf(error), { failed: true }));
+  button.ariaBusy = null;
+}
+
+/**
+ * Puts a form of filters in the address, and shows the result.
+ * @param {HTMLElement} form
+ */
+function query(form) {
+  const given = [...new FormData(/** @type {HTMLFormElement} */ (form))].filter(([, value]) => value);
+  const url = new URL(location.pathname, location.href);
+  url.search = String(new URLSearchParams(/** @type {string[][]} */ (given)));
+  history.replaceState(null, "", url);
+  document.dispatchEvent(new Event("filter"));
+  return refresh();
+}
+
+export function startForms() {
+  on("click", "[data-dialog]", openFrom);
+  on("click", "[data-close]", (button) => button.closest("dialog")?.close("cancelled"));
+  on("click", "button[data-call]", press);
+  on("submit", "dialog form", submit);
+  on("input", "form[data-query]", query);
+  on("submit", "form[data-query]", async (form, event) => {
+    event.preventDefault();
+    await query(form);
+    one("[data-item][aria-current]")?.focus();
+  });
+  addEventListener("beforeunload", (event) => {
+    if (all("dialog[open] form[data-call]").flatMap(controls).some(isChanged)) event.preventDefault();
+  });
+}

@@ -1,0 +1,254 @@
+package web
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tribunal-review/tribunal/internal/api"
+	"github.com/tribunal-review/tribunal/internal/report"
+	"github.com/tribunal-review/tribunal/internal/review"
+)
+
+type findingsView struct {
+	*frame
+	Groups []*group
+	// Filtered counts the filters in force, and Refusal says why the API took none of them.
+	Filtered int
+	Refusal  string
+	Matches  int
+	Current  *findingView
+}
+
+// group is findings that are listed, and can be marked, together.
+type group struct {
+	Name   string
+	Folded bool
+	Open   bool
+	Rows   []findingRow
+	rank   int
+}
+
+// Key names the group's element.
+func (g *group) Key() string { return review.Hash(g.Name, fmt.Sprint(g.Folded))[:8] }
+
+type findingRow struct {
+	*review.Finding
+	Current bool
+}
+
+// Name is how people refer to the finding.
+func (r findingRow) Name() string {
+	if r.Number > 0 {
+		return fmt.Sprintf("F%d", r.Number)
+	}
+	return ""
+}
+
+// File is the place in short.
+func (r findingRow) File() string {
+	at := review.Location{Path: path.Base(r.Path), Line: r.Line}
+	return report.Line(at.Where())
+}
+
+// Marks is the finding's triage as the browser needs it: to show it, to change it, and to undo that.
+func (r findingRow) Marks() (string, error) {
+	marks := fields{"post": r.Triage.Post, "follow_up": r.Triage.FollowUp}
+	if m := r.Triage.Dismissed; m != nil {
+		marks["dismiss"], marks["note"] = m.Reason, m.Note
+	}
+	if m := r.Triage.FollowUpMark; r.Triage.FollowUp == review.Ticketed && m != nil {
+		marks["ticket_url"] = m.URL
+	}
+	if m := r.Triage.PostMark; r.Triage.Post == review.Posted && m != nil {
+		marks["post_url"] = m.URL
+	}
+	if r.Audience == review.ForReviewer {
+		marks["private"] = true
+	}
+	marks["section"], marks["fix_group"] = r.Section, r.FixGroup
+	return toJSON(marks)
+}
+
+// Marked lists the marks in force, as marks.js also does.
+func (r findingRow) Marked() (names []string) {
+	if r.Triage.Dismissed != nil {
+		names = append(names, "dismissed")
+	}
+	if r.Triage.Post != review.Held {
+		names = append(names, string(r.Triage.Post))
+	}
+	if r.Triage.FollowUp != review.FollowUpNone {
+		names = append(names, string(r.Triage.FollowUp))
+	}
+	return names
+}
+
+func findingsPage(v *visit) view {
+	p := &findingsView{frame: v.frame("findings")}
+	if v.err != nil {
+		return view{}
+	}
+	findings, filters := p.Record.Shown(), filterQuery(v.query)
+	if p.Filtered = len(filters); p.Filtered > 0 {
+		var err error
+		if findings, err = v.matching(p.Run.ID, filters); err != nil {
+			p.Refusal = err.Error()
+		}
+	}
+	p.Matches = len(findings)
+	p.Groups = groups(findings, p.Sections(), v.query.Get("group") == "fix")
+	onlyFolded := len(p.Groups) > 0 && p.Groups[0].Folded
+	current := v.query.Get("finding")
+	if !slices.ContainsFunc(p.Record.Findings, func(f review.Finding) bool { return f.ID == current }) {
+		if current = ""; len(p.Groups) > 0 && (!onlyFolded || p.Filtered > 0) {
+			current = p.Groups[0].Rows[0].ID
+		}
+	}
+	for _, g := range p.Groups {
+		g.Open = !g.Folded || onlyFolded && p.Filtered > 0
+		for i := range g.Rows {
+			g.Rows[i].Current = g.Rows[i].ID == current
+			g.Open = g.Open || g.Rows[i].Current
+		}
+	}
+	if current != "" {
+		p.Current = v.finding(p.frame, current)
+	}
+	return view{template: "findings", data: p}
+}
+
+// groups sorts open findings by section or by fix group, and folds the others by status.
+func groups(findings []review.Finding, sections []string, byFix bool) (all []*group) {
+	const leftOver, folded = 1 << 20, 1 << 21
+	for i := range findings {
+		f := &findings[i]
+		var g group
+		switch {
+		case !f.Status.Open():
+			g = group{Name: capital(report.StatusWords(f.Status)), Folded: true, rank: folded + slices.Index(review.Statuses(), f.Status)}
+		case byFix && f.FixGroup != "":
+			g = group{Name: f.FixGroup}
+		case byFix:
+			g = group{Name: "In no fix group", rank: leftOver}
+		case f.Section != "":
+			g = group{Name: capital(words(f.Section)), rank: slices.Index(sections, f.Section)}
+		case f.Blocks:
+			g = group{Name: "Blocking the gate", rank: leftOver}
+		default:
+			g = group{Name: "Not promoted", rank: leftOver + 1}
+		}
+		at := slices.IndexFunc(all, func(known *group) bool { return known.Name == g.Name && known.rank == g.rank })
+		if at < 0 {
+			at, all = len(all), append(all, &g)
+		}
+		all[at].Rows = append(all[at].Rows, findingRow{Finding: f})
+	}
+	slices.SortStableFunc(all, func(a, b *group) int { return cmp.Compare(a.rank, b.rank) })
+	for _, g := range all {
+		slices.SortStableFunc(g.Rows, func(a, b findingRow) int { return cmp.Compare(cmp.Or(a.Number, leftOver), cmp.Or(b.Number, leftOver)) })
+	}
+	return all
+}
+
+func capital(text string) string {
+	runes := []rune(text)
+	first := min(len(runes), 1)
+	return strings.ToUpper(string(runes[:first])) + string(runes[first:])
+}
+
+// FixGroups lists the fix groups in use.
+func (f *frame) FixGroups() []choice {
+	var names []string
+	for i := range f.Record.Findings {
+		names = append(names, f.Record.Findings[i].FixGroup)
+	}
+	return distinct(names)
+}
+
+// findingView is one finding with all that is known about it.
+type findingView struct {
+	report.Entry
+	Frame  *frame
+	Row    findingRow
+	Detail api.FindingDetail
+}
+
+func findingPart(v *visit) view {
+	f := v.frame("findings")
+	if v.err != nil {
+		return view{}
+	}
+	return view{template: "pane", data: v.finding(f, v.query.Get("finding"))}
+}
+
+func (v *visit) finding(f *frame, id string) *findingView {
+	at := slices.IndexFunc(f.Record.Findings, func(f review.Finding) bool { return f.ID == id })
+	if at < 0 {
+		v.err = api.Fail(http.StatusNotFound, "this run has no finding %q", id)
+		return nil
+	}
+	shown := &findingView{Frame: f, Entry: report.Entry{Finding: f.Record.Findings[at]}, Row: findingRow{Finding: &f.Record.Findings[at]}}
+	for _, entry := range report.Entries(f.Record) {
+		if entry.ID == id {
+			shown.Entry = entry
+		}
+	}
+	shown.Detail = do[api.FindingDetail](v, "get_finding", fields{"finding_id": id})
+	return shown
+}
+
+// Words are the claims of every reviewer who raised the finding or one merged into it.
+func (f *findingView) Words() []review.Candidate {
+	words := slices.Clone(f.Candidates)
+	for _, merged := range f.Merged {
+		words = append(words, merged.Candidates...)
+	}
+	return words
+}
+
+// Code is the excerpt, highlighted.
+func (f *findingView) Code() (lines []codeLine) {
+	lexer := newLexer(f.Path)
+	for _, l := range f.Source() {
+		lines = append(lines, codeLine{Head: l.Number, Cited: l.Cited, Code: lexer.line(l.Text)})
+	}
+	return lines
+}
+
+// happening is one line of a finding's history.
+type happening struct {
+	At         time.Time
+	Who, What  string
+	Note, Link string
+}
+
+// History tells how runs saw the finding and what was done to it, oldest first.
+func (f *findingView) History() (all []happening) {
+	for _, version := range f.Detail.History {
+		h := happening{Who: "An earlier run", Link: f.Frame.Link("", "run", version.RunID, "finding", f.ID)}
+		if n := f.Frame.Ordinal(version.RunID); n > 0 {
+			h.Who, h.At = fmt.Sprintf("Run %d", n), f.Frame.Review.Runs[len(f.Frame.Review.Runs)-n].Started
+		}
+		at := review.Location{Path: version.Path, Line: version.Line}
+		h.What = fmt.Sprintf("%s, %s, %s, at %s", words(version.Since), words(version.Status), version.Severity, at.Where())
+		all = append(all, h)
+	}
+	did := map[review.Action]string{
+		review.Dismiss: "dismissed it as ", review.Undismiss: "restored it", review.Hold: "held it", review.Stage: "staged it",
+		review.Post: "posted it", review.Unpost: "marked it as not posted", review.NoFollowUp: "wanted no ticket",
+		review.Want: "wanted a ticket", review.Ticket: "filed a ticket",
+	}
+	for _, m := range f.Detail.Marks {
+		all = append(all, happening{m.At, m.By, did[m.Action] + words(m.Reason), m.Note, m.URL})
+	}
+	for _, c := range f.Detail.Changes {
+		all = append(all, happening{At: c.Created, Who: c.By, What: c.State + " " + cmp.Or(words(strings.Join(c.Fields, ", ")), "it")})
+	}
+	slices.SortStableFunc(all, func(a, b happening) int { return a.At.Compare(b.At) })
+	return all
+}

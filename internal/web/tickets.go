@@ -1,0 +1,34 @@
+package web
+
+import (
+	"slices"
+
+	"github.com/tribunal-review/tribunal/internal/api"
+	"github.com/tribunal-review/tribunal/internal/review"
+)
+
+// ticketNode is a ticket with those inside it.
+type ticketNode struct {
+	api.Ticket
+	Page   *outboxView
+	Inside []ticketNode
+}
+
+// Nested lists the tickets inside one; the empty id gives the outermost.
+func (p *outboxView) Nested(parentID string) (nodes []ticketNode) {
+	for _, t := range p.Tickets {
+		if t.ParentID == parentID {
+			nodes = append(nodes, ticketNode{t, p, p.Nested(t.ID)})
+		}
+	}
+	return nodes
+}
+
+// Wanted lists the findings for which a ticket is wanted and none is drafted.
+func (p *outboxView) Wanted() []review.Finding {
+	return slices.DeleteFunc(p.Record.Shown(), func(f review.Finding) bool {
+		return f.Triage.FollowUp != review.Wanted || slices.ContainsFunc(p.Tickets, func(t api.Ticket) bool {
+			return t.State != "abandoned" && slices.Contains(t.FindingIDs, f.ID)
+		})
+	})
+}
