@@ -90,7 +90,7 @@ func link(items []Item, block []int, threshold float64) [][]int {
 		}
 	}
 	for {
-		from, into := closest(mean, groups, threshold)
+		from, into := closest(mean, groups, claims, threshold)
 		if from < 0 {
 			return slices.DeleteFunc(groups, func(g []int) bool { return g == nil })
 		}
@@ -119,15 +119,23 @@ func listedApart(items []Item, a, b []int) bool {
 	return false
 }
 
-func closest(mean [][]float64, groups [][]int, threshold float64) (from, into int) {
+// closest picks the next two groups to join. Those that quote one line go first, or
+// the same mistake made on two nearby lines would be paired by wording, crosswise.
+func closest(mean [][]float64, groups [][]int, claims []*claim, threshold float64) (from, into int) {
 	from, into = -1, -1
-	best := math.Nextafter(threshold, math.Inf(-1))
+	best := math.Inf(-1)
 	for i := range groups {
 		if groups[i] == nil {
 			continue
 		}
 		for j, s := range mean[i][:i] {
-			if s > best && groups[j] != nil {
+			if s < threshold || groups[j] == nil {
+				continue
+			}
+			if a, b := claims[i], claims[j]; a.Line == b.Line && a.Quote != "" && b.Quote != "" {
+				s++
+			}
+			if s > best {
 				best, from, into = s, i, j
 			}
 		}

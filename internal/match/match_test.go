@@ -308,3 +308,14 @@ func BenchmarkClusters(b *testing.B) {
 		})
 	}
 }
+
+func TestOneMistakeOnTwoNearbyLinesIsPairedByLine(t *testing.T) {
+	at := func(reviewer string, line int, quote, title string) Item {
+		return Item{Reviewer: reviewer, Path: "db.py", Line: line, Quote: quote, Title: title, Body: "The name is put into the SQL unescaped."}
+	}
+	const one, other = "SQL injection through the name", "The name is injected into SQL"
+	got := Clusters([]Item{at("a", 22, "find(name)", one), at("b", 22, "find(name)", other), at("a", 26, "drop(name)", other), at("b", 26, "drop(name)", one)}, 0)
+	if fmt.Sprint(got) != "[[0 1] [2 3]]" {
+		t.Errorf("clusters %v", got)
+	}
+}
