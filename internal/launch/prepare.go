@@ -174,10 +174,22 @@ func (r *Review) Drive(ctx context.Context) (*review.Record, error) {
 // Notices are what the person should hear before the run starts.
 func (r *Review) Notices() []string { return r.request.Notices }
 
+// underway reports whether the run is stored and has not ended, so that somebody may reopen it.
+func (r *Review) underway() bool {
+	if r.Pass == nil {
+		return false
+	}
+	run, err := r.Store.Run(context.Background(), r.Pass.Record().Run.ID)
+	return !errors.Is(err, store.ErrNotFound) && (err != nil || run.State == review.Underway)
+}
+
 // Close releases the snapshot and the site.
 func (r *Review) Close() error {
 	var err error
 	if r.Snapshot != nil {
+		if !r.underway() {
+			r.Snapshot.DropSecrets()
+		}
 		err = r.Snapshot.Close()
 	}
 	return errors.Join(err, r.Site.Close())

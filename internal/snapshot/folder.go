@@ -19,6 +19,8 @@ type folder struct {
 	lock *os.File
 	// lasting is set where the folder is in the state folder, and kept once it is to outlive the process.
 	lasting, kept bool
+	// secret is set where it holds a secret, and no run needs it any more.
+	secret bool
 }
 
 func newFolder(stateDir string) (*folder, error) {
@@ -83,8 +85,23 @@ func moveObjects(from, to string) error {
 	return err
 }
 
+// DropSecrets has Close remove the frozen objects, if an uncommitted edit among them
+// adds a secret. Open then gives the run's stored files, which are masked.
+func (s *Snapshot) DropSecrets() {
+	if s.folder == nil {
+		return
+	}
+	for _, f := range s.Files {
+		if id := f.NewBlob; len(s.hits[f.Path]) > 0 && len(id) > 2 {
+			_, err := os.Stat(filepath.Join(s.folder.dir, id[:2], id[2:]))
+			s.folder.secret = s.folder.secret || err == nil
+		}
+	}
+}
+
 func (f *folder) release() error {
-	if f.kept {
+	// An equal snapshot may still read the folder; the last one to close removes it.
+	if f.kept && (!f.secret || syscall.Flock(int(f.lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil) {
 		return f.lock.Close()
 	}
 	return errors.Join(os.RemoveAll(f.dir), f.lock.Close())

@@ -39,6 +39,8 @@ type Snapshot struct {
 	byPath map[string]*diff.File
 	hits   map[string][]secret.Hit
 	cache  cache
+	// folder holds the objects of uncommitted work, where this snapshot froze some.
+	folder *folder
 	// closers run in reverse at Close.
 	closers []func() error
 }

@@ -25,7 +25,7 @@ func (s *Snapshot) freezeEdits(ctx context.Context, status git.Status, stateDir 
 	if err != nil {
 		return nil, err
 	}
-	s.closers = append(s.closers, folder.release)
+	s.folder, s.closers = folder, append(s.closers, folder.release)
 	w := &worktree{repo: s.repo, reader: s.reader, beneath: s.Head, writer: s.repo.Writer(folder.dir), unread: map[string]string{}}
 	edits, err := w.store(ctx, status.Unstaged)
 	if err != nil {
