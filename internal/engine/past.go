@@ -254,7 +254,9 @@ func (p *Pass) homeOf(f *review.Finding) *part {
 	if f.Fact {
 		return p.byID[facts]
 	}
-	if pt := p.byID[f.Shard]; pt != nil && !slices.Contains(p.byPath[f.Path], pt) {
+	// The overview also shelters findings that a narrower run had no shard for.
+	sheltered := f.Shard == overview && !slices.ContainsFunc(f.Candidates, func(c review.Candidate) bool { return c.Lens == intentLens })
+	if pt := p.byID[f.Shard]; pt != nil && !sheltered && !slices.Contains(p.byPath[f.Path], pt) {
 		return pt
 	}
 	if pt := p.home(f.Claim); pt != nil {

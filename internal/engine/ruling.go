@@ -186,7 +186,7 @@ func upheld(f *review.Finding, r review.Ruling, why string) review.Ruling {
 func (p *Pass) rule(f *review.Finding, r review.Ruling) {
 	f.Ruling, f.Owed = &r, false
 	if r.Ruling == review.Present && !r.PreExisting && r.Overruled == "" {
-		f.ConfirmedIn = &review.Sighting{RunID: p.rec.Run.ID, Base: p.snap.Base, Head: p.snap.Head}
+		f.ConfirmedIn = &review.Sighting{RunID: p.rec.Run.ID, Base: p.snap.Base, Head: p.snap.Head, Adrift: f.Anchor == review.Stale || slices.Contains(f.Warnings, review.PathNotFound)}
 	}
 	for i := range p.rec.Findings {
 		if d := &p.rec.Findings[i]; d.ID == r.SameAs && d.Triage.Dismissed != nil {

@@ -20,7 +20,7 @@ func (p *Pass) mendedAt(ctx context.Context, f *review.Finding, at review.Locati
 	if f.ConfirmedIn.Head == p.snap.Head {
 		return false
 	}
-	if f.Anchor == review.Stale {
+	if f.Anchor == review.Stale && !f.ConfirmedIn.Adrift {
 		return true
 	}
 	then, exact := p.then(ctx, f.ConfirmedIn, at.Path)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tribunal-review/tribunal/internal/engine"
 	"github.com/tribunal-review/tribunal/internal/review"
+	"github.com/tribunal-review/tribunal/internal/snapshot"
 	"github.com/tribunal-review/tribunal/internal/worker"
 )
 
@@ -129,4 +130,25 @@ func TestReachingTheCapKeepsWhatWasPaidFor(t *testing.T) {
 		t.Fatalf("%s, with %d hunks read", rec.Run.Verdict, rec.Run.Coverage.Reviewed)
 	}
 	expect(t, b.run(req, wordy), review.Clean)
+}
+
+func TestANarrowRunInBetweenCostsTheNextFullOneNothing(t *testing.T) {
+	b, r := payBench(t), raising("a", byZero)
+	b.run(engine.Request{}, r)
+	b.run(engine.Request{Snapshot: b.freeze(func(o *snapshot.Options) { o.Paths = []string{"other.py"} })}, r)
+	if rec := b.run(engine.Request{}, r); len(rec.Findings) != 1 || rec.Run.Usage.Calls > 0 {
+		t.Errorf("%d findings, %d calls", len(rec.Findings), rec.Run.Usage.Calls)
+	}
+}
+
+func TestARewriteThatWasConfirmedAgainIsNoMend(t *testing.T) {
+	b, doubter := payBench(t), named("doubter")
+	b.run(engine.Request{}, raising("a", byZero))
+	b.repo.Write("pay.py", strings.Replace(payHead, byZero.Quote, "return sum(items) // count(items)", 1))
+	if f := b.run(engine.Request{}, named("b")).Findings[0]; f.Anchor != review.Stale {
+		t.Fatalf("the anchor is %s", f.Anchor)
+	}
+	b.repo.Write("other.py", "limit = 2\n")
+	doubter.verify = ruling(review.Ruling{Ruling: review.Absent, Quote: "check(items)"})
+	expect(t, b.run(engine.Request{}, doubter), review.Blocked, "pay.py:8 confirmed still_present")
 }

@@ -77,6 +77,8 @@ type Sighting struct {
 	RunID string `json:"run_id,omitempty"`
 	Base  string `json:"base,omitempty"`
 	Head  string `json:"head,omitempty"`
+	// Adrift is set where the finding's own code could not be found even then.
+	Adrift bool `json:"adrift,omitempty"`
 }
 
 // Suppression says why a finding counts as dismissed without a mark of its own.
