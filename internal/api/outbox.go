@@ -8,13 +8,16 @@ import (
 	"github.com/tribunal-review/tribunal/internal/forge"
 	"github.com/tribunal-review/tribunal/internal/launch"
 	"github.com/tribunal-review/tribunal/internal/publish"
+	"github.com/tribunal-review/tribunal/internal/review"
 )
 
 // OutboxQuery chooses what goes to the pull request.
 type OutboxQuery struct {
 	RunOrReview
-	Event forge.Event `json:"event,omitempty" enum:"comment,approve,request_changes" doc:"The kind of review. Default: comment."`
-	All   bool        `json:"all,omitempty" doc:"Besides staged findings, send every one that blocks, and confirmed ones from publish_severity up."`
+	Event      forge.Event `json:"event,omitempty" enum:"comment,approve,request_changes" doc:"The kind of review. Default: comment."`
+	All        bool        `json:"all,omitempty" doc:"Besides staged findings, send every one that blocks, and confirmed ones from publish_severity up."`
+	FindingIDs []string    `json:"finding_ids,omitempty" maxItems:"1000" doc:"Also send these."`
+	Severity   string      `json:"publish_severity,omitempty" enum:"critical,high,medium,low,none" doc:"Default: the run's own."`
 }
 
 // PublishOrder is the input of publish_outbox.
@@ -52,7 +55,9 @@ func (c *Call) outbox(ctx context.Context, in PublishOrder, dryRun bool) (none p
 		return none, err
 	}
 	defer site.Close()
-	sent, err := site.Publish(ctx, run.ID, publish.Options{All: in.All, Event: in.Event, By: c.Caller.Name, Digest: in.Digest}, dryRun)
+	sent, err := site.Publish(ctx, run.ID, publish.Options{
+		All: in.All, Severity: review.Severity(in.Severity), Findings: in.FindingIDs, Event: in.Event, By: c.Caller.Name, Digest: in.Digest,
+	}, dryRun)
 	for _, conflict := range []error{launch.ErrNotPullRequest, publish.ErrMoved, publish.ErrNoToken, publish.ErrUnready} {
 		if errors.Is(err, conflict) {
 			return none, Conflict("%v", err)

@@ -32,8 +32,8 @@ func newDismissCommand(app *App) *cobra.Command {
 	cmd.Flags().StringVar(&o.note, "note", "", "Put `TEXT` on the record.")
 	cmd.Flags().BoolVar(&o.undo, "undo", false, "Take the dismissal back.")
 	completeWith(cmd, "as", review.Dismissals())
-	cmd.RunE = app.atSite(settingFlags(cmd, "review_id"), func(ctx context.Context, site *launch.Site, args []string) error {
-		return o.run(ctx, app, site, args[0])
+	app.atRecords(cmd, settingFlags(cmd, "review_id"), func(ctx context.Context, _ *launch.Site, in records, args []string) error {
+		return o.run(ctx, app, in, args[0])
 	})
 	return cmd
 }
@@ -55,12 +55,12 @@ func (o *dismissOptions) mark() (review.Mark, error) {
 	return mark, err
 }
 
-func (o *dismissOptions) run(ctx context.Context, app *App, site *launch.Site, id string) error {
+func (o *dismissOptions) run(ctx context.Context, app *App, in records, id string) error {
 	mark, err := o.mark()
 	if err != nil {
 		return err
 	}
-	f, record, err := site.Mark(ctx, id, mark)
+	f, record, err := in.Mark(ctx, id, mark)
 	if err != nil {
 		return err
 	}

@@ -56,7 +56,9 @@ incomplete, 4 the vendor guard refused the panel, 130 interrupted.`,
 	flags.BoolVar(&o.asJSON, "json", false, "Print the results as one JSON document.")
 	settings := settingFlags(cmd, eval.Settings()...)
 	flags.Lookup("budget").Usage = "Hard cap on what the whole evaluation spends."
-	cmd.RunE = app.atSite(settings, func(ctx context.Context, site *launch.Site, args []string) error { return o.run(ctx, app, site, args[0]) })
+	cmd.RunE = app.atSite(settings, func(ctx context.Context, site *launch.Site, args []string) error {
+		return o.run(ctx, app, site, args[0])
+	})
 	return cmd
 }
 

@@ -44,8 +44,8 @@ func newFindingsCommand(app *App) *cobra.Command {
 	flags.BoolVar(&o.asJSON, "json", false, "Print one JSON document.")
 	completeWith(cmd, "status", append(review.Statuses(), statusOpen))
 	completeWith(cmd, "severity", review.Severities())
-	cmd.RunE = app.atSite(settingFlags(cmd, "review_id"), func(ctx context.Context, site *launch.Site, _ []string) error {
-		run, findings, err := o.list(ctx, site)
+	app.atRecords(cmd, settingFlags(cmd, "review_id"), func(ctx context.Context, _ *launch.Site, from records, _ []string) error {
+		run, findings, err := o.list(ctx, from)
 		if err != nil {
 			return err
 		}
@@ -86,20 +86,16 @@ func (o *findingsOptions) filter() (filter store.FindingFilter, err error) {
 	return filter, nil
 }
 
-func (o *findingsOptions) list(ctx context.Context, site *launch.Site) (run review.Run, findings []review.Finding, err error) {
+func (o *findingsOptions) list(ctx context.Context, from records) (run review.Run, findings []review.Finding, err error) {
 	filter, err := o.filter()
 	if err != nil {
 		return run, nil, err
 	}
-	if run, err = site.Run(ctx, o.run); err != nil {
-		return run, nil, err
-	}
-	st, err := site.Store(ctx)
-	if err != nil {
+	if run, err = from.Run(ctx, o.run); err != nil {
 		return run, nil, err
 	}
 	filter.RunID = run.ID
-	findings, _, err = st.Findings(ctx, filter)
+	findings, err = from.Findings(ctx, filter)
 	return run, slices.DeleteFunc(findings, func(f review.Finding) bool {
 		return len(o.path) > 0 && !slices.ContainsFunc(o.path, func(glob string) bool {
 			return doublestar.MatchUnvalidated(glob, f.Path) || strings.HasPrefix(f.Path, strings.TrimSuffix(glob, "/")+"/")

@@ -49,26 +49,26 @@ Exit codes: 0 sent, whatever the verdict; 2 not sent, or not all of it.`,
 	flags.BoolVar(&o.dryRun, "dry-run", false, "Show what would go; post nothing.")
 	flags.BoolVar(&o.asJSON, "json", false, "Print the outbox as one JSON document.")
 	cmd.MarkFlagsMutuallyExclusive("approve", "request-changes")
-	cmd.RunE = app.atSite(settingFlags(cmd, "publish_severity"), func(ctx context.Context, site *launch.Site, args []string) error {
-		return o.run(ctx, app, site, optional(args))
+	app.atRecords(cmd, settingFlags(cmd, "publish_severity"), func(ctx context.Context, site *launch.Site, from records, args []string) error {
+		o.By, o.Event = site.Person(ctx), o.event()
+		return o.run(ctx, app, from, optional(args))
 	})
 	return cmd
 }
 
-func (o *publishOptions) run(ctx context.Context, app *App, site *launch.Site, runName string) error {
-	run, err := site.PullRun(ctx, o.pr, runName)
+func (o *publishOptions) run(ctx context.Context, app *App, from records, runName string) error {
+	run, err := from.PullRun(ctx, o.pr, runName)
 	if err != nil {
 		return err
 	}
 	for i, id := range o.Findings {
-		f, err := site.Finding(ctx, id, run.ID)
+		f, err := from.Finding(ctx, id, run.ID)
 		if err != nil {
 			return err
 		}
 		o.Findings[i] = f.ID
 	}
-	o.By, o.Event = site.Person(ctx), o.event()
-	sent, err := site.Publish(ctx, run.ID, o.Options, o.dryRun)
+	sent, err := from.Publish(ctx, run.ID, o.Options, o.dryRun)
 	if err != nil {
 		return err
 	}

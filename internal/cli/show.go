@@ -20,8 +20,8 @@ func newShowCommand(app *App) *cobra.Command {
 	}
 	flags := settingFlags(cmd, "format", "review_id")
 	jsonFlag(cmd, flags)
-	cmd.RunE = app.atSite(flags, func(ctx context.Context, site *launch.Site, args []string) error {
-		record, err := site.Record(ctx, optional(args))
+	app.atRecords(cmd, flags, func(ctx context.Context, site *launch.Site, from records, args []string) error {
+		record, err := from.Record(ctx, optional(args))
 		if err != nil {
 			return err
 		}

@@ -34,6 +34,9 @@ func (s *Site) Runs(ctx context.Context) ([]review.Run, error) {
 	return st.Runs(ctx, filter)
 }
 
+// NamesLatest reports whether a run's name stands for the newest.
+func NamesLatest(name string) bool { return name == "" || name == "last" || name == "latest" }
+
 // Run finds a run by its id or the start of it. An empty name, "last" or
 // "latest" is the newest run, passing over those on other branches' worktrees.
 func (s *Site) Run(ctx context.Context, name string) (review.Run, error) {
@@ -41,7 +44,7 @@ func (s *Site) Run(ctx context.Context, name string) (review.Run, error) {
 	if err != nil {
 		return review.Run{}, err
 	}
-	latest := name == "" || name == "last" || name == "latest"
+	latest := NamesLatest(name)
 	if !latest {
 		if run, err := st.Run(ctx, name); !errors.Is(err, store.ErrNotFound) {
 			return run, err
@@ -94,13 +97,28 @@ func (s *Site) Finding(ctx context.Context, id, runName string) (review.Finding,
 	if err != nil {
 		return review.Finding{}, err
 	}
-	f, err := only("finding", id, known, func(f review.Finding) string { return f.ID }, "tribunal findings lists them")
+	f, err := PickFinding(known, id)
 	if err != nil && runName == "" {
 		if elsewhere, failure := st.Finding(ctx, id); !errors.Is(failure, store.ErrNotFound) {
 			return elsewhere, failure
 		}
 	}
 	return f, err
+}
+
+// PickFinding chooses a finding by its id or the start of it.
+func PickFinding(among []review.Finding, id string) (review.Finding, error) {
+	return only("finding", id, among, func(f review.Finding) string { return f.ID }, "tribunal findings lists them")
+}
+
+// Findings lists the stored findings that a filter matches.
+func (s *Site) Findings(ctx context.Context, filter store.FindingFilter) ([]review.Finding, error) {
+	st, err := s.Store(ctx)
+	if err != nil {
+		return nil, err
+	}
+	findings, _, err := st.Findings(ctx, filter)
+	return findings, err
 }
 
 func only[T any](kind, prefix string, among []T, id func(T) string, hint string) (found T, err error) {

@@ -228,13 +228,7 @@ func (v *visit) reply(ctx context.Context) error {
 
 func (v *visit) publish(ctx context.Context) error {
 	run := v.runs[0]
-	// The base's policy, which says what is sent, is among the run's own settings.
-	r, err := launch.Reopen(ctx, v.options, run.ID)
-	if err != nil {
-		return err
-	}
-	defer r.Close()
-	sent, err := r.Site.Publish(ctx, run.ID, publish.Options{All: true}, false)
+	sent, err := v.site.Publish(ctx, run.ID, publish.Options{All: true}, false)
 	if err == nil {
 		v.log.Info("published", "run", run.ID, "verdict", sent.Verdict, "comments", len(sent.Comments))
 	}

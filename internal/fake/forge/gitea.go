@@ -41,6 +41,8 @@ DISABLE_GIT_HOOKS = true
 TYPE = channel
 [indexer]
 ISSUE_INDEXER_TYPE = db
+[webhook]
+ALLOWED_HOST_LIST = loopback
 [oauth2]
 ENABLED = false
 [actions]
@@ -117,6 +119,14 @@ func (g *Gitea) token(account, level string) string {
 	var token struct{ SHA1 string }
 	g.api(account, "POST", "/users/"+account+"/tokens", object{"name": level, "scopes": []string{level + ":repository", level + ":issue", "read:user"}}, &token)
 	return token.SHA1
+}
+
+// Hook has the repository deliver its events on pull requests and comments.
+func (g *Gitea) Hook(url, secret string) {
+	g.api(Bot, "POST", "/repos/"+Repository+"/hooks", object{
+		"type": "gitea", "active": true, "events": []string{"pull_request", "issue_comment"},
+		"config": object{"url": url, "content_type": "json", "secret": secret},
+	}, nil)
 }
 
 // Host is the forge with an account's token.

@@ -26,6 +26,8 @@ const (
 	connections = 3
 	// attempts spread over about half an hour; see backoff.
 	attempts = 15
+	// patience stays under the ten seconds in which a forge wants its delivery answered.
+	patience = 8 * time.Second
 	// Retention is how long an ended job is kept, and so how long a repeat of it is known as one.
 	Retention = 7 * 24 * time.Hour
 )
@@ -87,9 +89,14 @@ func (q *Queue) migrate(ctx context.Context) error {
 // Close releases the connections.
 func (q *Queue) Close() { q.pool.Close() }
 
-// Add stores a job. It reports false where the job's options make it a repeat.
+// Add stores a job, and waits a little for a database that is restarting. It reports
+// false where the job's options make it a repeat, as they must for that wait to be safe.
 func (q *Queue) Add(ctx context.Context, job river.JobArgs) (added bool, err error) {
 	result, err := q.client.Insert(ctx, job, nil)
+	for deadline := time.Now().Add(patience); err != nil && ctx.Err() == nil && time.Now().Before(deadline); {
+		time.Sleep(200 * time.Millisecond)
+		result, err = q.client.Insert(ctx, job, nil)
+	}
 	if err != nil {
 		return false, fmt.Errorf("queue a %s job: %w", job.Kind(), err)
 	}
