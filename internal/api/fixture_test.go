@@ -13,7 +13,6 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/tribunal-review/tribunal/internal/config"
 	"github.com/tribunal-review/tribunal/internal/fake/gitrepo"
 	"github.com/tribunal-review/tribunal/internal/fake/model"
 	"github.com/tribunal-review/tribunal/internal/launch"
@@ -34,7 +33,7 @@ type fields = map[string]any
 // world is a server on a repository whose branch changes cart.go and adds stock.go.
 type world struct {
 	*Server
-	t             *testing.T
+	t             testing.TB
 	repo          *gitrepo.Repo
 	person, agent Client
 }
@@ -49,12 +48,18 @@ func withPanel(t *testing.T, o model.Options) []string {
 func newWorld(t *testing.T, environ ...string) *world {
 	repo := gitrepo.Change(t, map[string]string{"cart.go": cartBase, "old.go": "package shop\n\nvar old = 1\n"},
 		map[string]string{"cart.go": cartHead, "stock.go": stockHead})
-	st := must(store.Open(t.Context(), store.Options{Dir: t.TempDir()}))
-	base := launch.Options{Dir: repo.Dir, Environ: append(append([]string{"TRIBUNAL_STATE=" + t.TempDir()}, repo.Env...), environ...)}
 	if len(environ) == 0 {
 		// Discovery would look for local model servers.
-		base.Flags = config.Flags{"models": {review.Builtin}}
+		environ = []string{withoutPanel}
 	}
+	return serveRepository(t, repo, environ...)
+}
+
+const withoutPanel = "TRIBUNAL_MODELS=" + review.Builtin
+
+func serveRepository(t testing.TB, repo *gitrepo.Repo, environ ...string) *world {
+	st := must(store.Open(t.Context(), store.Options{Dir: t.TempDir()}))
+	base := launch.Options{Dir: repo.Dir, Environ: append(append([]string{"TRIBUNAL_STATE=" + t.TempDir()}, repo.Env...), environ...)}
 	identity := must(launch.Locate(t.Context(), base)).Identity()
 	ok(t, st.Register(t.Context(), identity))
 	runs, listener := &InProcess{}, httptest.NewUnstartedServer(nil)
