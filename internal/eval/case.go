@@ -108,7 +108,7 @@ func parseCase(line []byte) (c Case, err error) {
 }
 
 func (c Change) check() error {
-	switch inline := c.Base != nil || c.Head != nil || c.Message != ""; {
+	switch inline := len(c.Base)+len(c.Head) > 0; {
 	case inline && (c.Commit != "" || c.Repository != ""), !inline && c.Commit == "":
 		return errors.New(`a case needs either a "commit", or files in "base" and "head"`)
 	case !inline && (len(c.Commit) < 7 || strings.Trim(strings.ToLower(c.Commit), "0123456789abcdef") != ""):

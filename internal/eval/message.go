@@ -23,6 +23,8 @@ var (
 	choreWords = pattern(`(?i)\b(typos?|spelling|grammar|wording|docs?|documentation|docstrings?|godoc|javadoc|comments?|readme|changelog|` +
 		`lint(ers?|ing)?|golangci|staticcheck|vet|gofmt|style|formatting|whitespace|indentation|warnings?|deprecat\w+|nits?|naming|` +
 		`tests?|flaky|flak(e|iness)|ci|build|compil(e|ation)|deps|chore|refactor|cleanup|examples?|typing|annotations?)\b`)
+	// feature marks new behaviour, which may "fix" an issue that asked for it.
+	feature      = pattern(`(?i)^(feat\b|(\S+: +)?(add|allow|implement|introduce|support)\b)`)
 	revertWord   = pattern(`(?i)^(\S+: )?revert\b`)
 	revertedLine = pattern(`(?im)^this reverts commit ([0-9a-f]{7,64})\b.*$`)
 	fixesLine    = pattern(`(?im)^fixes: +([0-9a-f]{7,64})\b`)
@@ -41,7 +43,7 @@ func (c commit) isRevert() bool { return revertWord().MatchString(c.subject()) }
 
 func (c commit) isFix() bool {
 	says := fixWords().MatchString(c.subject()) || fixesLine().MatchString(c.message)
-	return says && !c.isRevert() && !choreWords().MatchString(c.subject())
+	return says && !c.isRevert() && !feature().MatchString(c.subject()) && !choreWords().MatchString(c.subject())
 }
 
 // named lists the commit ids that lines of the given kind name.

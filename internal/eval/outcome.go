@@ -88,7 +88,7 @@ func (o *outcome) addSpending(ctx context.Context, st *store.Store) error {
 		ends := []time.Time{run.Started, run.Ended}
 		for _, a := range assignments {
 			ends = append(ends, a.Ended)
-			if a.Reviewer != review.Builtin {
+			if a.Reviewer != review.Builtin && a.Status != review.Skipped {
 				a.Usage.Reused = 0
 				o.Spending = append(o.Spending, spending{a.Kind, review.Source{Reviewer: a.Reviewer, Lens: a.Lens}, a.Usage, report.Seconds(a.Started, a.Ended)})
 			}

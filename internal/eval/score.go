@@ -75,9 +75,9 @@ func (s *Score) count(fate Fate) (n int) {
 	return n
 }
 
-// claimThreshold is far below that of merging: the place already agrees, and a
+// claimThreshold is below that of merging: the place already agrees, and a
 // commit message words a defect unlike a finding. docs/evaluation.md has the measurements.
-const claimThreshold = 0.1
+const claimThreshold = 0.15
 
 // matchByWords lists, for each defect, the findings that are at its place and say the same.
 func matchByWords(defects []Defect, findings []claimed) [][]int {

@@ -222,10 +222,12 @@ func isLogic(line string) bool {
 
 var importLine = pattern(`^\s*(import\s|from\s+\S+\s+import\s|#include\s|use\s.*;\s*$|(\w+ )?"[\w./-]+"\s*$)`)
 
+var setUpFile = pattern(`(?i)(^|/)(\.[^/]*|go\.mod|[^/]*\.(cfg|ini|json|toml|xml|ya?ml))$|^\.github/`)
+
 // source picks the code outside tests, if it is little enough.
 func source(changed git.Patches, maxLines int) ([]*diff.File, error) {
 	files := slices.DeleteFunc(sortedFiles(changed), func(f *diff.File) bool {
-		return len(f.Hunks) == 0 || !graph.IsCode(f.Path) || graph.IsTest(f.Path)
+		return len(f.Hunks) == 0 || !graph.IsCode(f.Path) || graph.IsTest(f.Path) || setUpFile().MatchString(f.Path)
 	})
 	switch {
 	case len(files) == 0:

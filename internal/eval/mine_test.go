@@ -1,0 +1,127 @@
+package eval
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/tribunal-review/tribunal/internal/fake/gitrepo"
+	"github.com/tribunal-review/tribunal/internal/git"
+	"github.com/tribunal-review/tribunal/internal/review"
+	"github.com/tribunal-review/tribunal/internal/secret"
+)
+
+func mine(t *testing.T, repo *gitrepo.Repo) *Mined {
+	opened := must(git.Open(t.Context(), repo.Dir, repo.Env))
+	return must(Mine(t.Context(), opened, secret.New(), MineOptions{Revision: "HEAD", Depth: 100, Limit: 10, MaxLines: 100}))
+}
+
+func TestAFixIsTracedPastMovesAndRenames(t *testing.T) {
+	repo := gitrepo.New(t)
+	const start = "def first(items):\n    return items[0]\n\n"
+	repo.Write("é a.py", start)
+	repo.Commit("Start")
+	repo.Write("é a.py", start+"def last(items):\n  return items[len(items)]\n")
+	culprit := repo.Commit("Add last")
+	repo.Remove("é a.py")
+	repo.Write("b.py", "# Lists.\n"+start+"def last(items):\n    return items[len(items)]\n")
+	repo.Commit("Rename and indent")
+	repo.Write("b.py", "# Lists.\n"+start+"def last(items):\n    return items[-1]\n")
+	repo.Write("test_b.py", "assert True\n")
+	fix := repo.Commit("lists: fix the index of last (#7)\n\nIt was off by one.\n\nSigned-off-by: Test <test@example.com>")
+
+	cases := mine(t, repo).Cases
+	if len(cases) != 1 || cases[0].Commit != culprit {
+		t.Fatalf("mined %+v, want the commit %s", cases, culprit)
+	}
+	d := cases[0].Defects[0]
+	if d.Location != (review.Location{Path: "é a.py", Line: 5, Quote: "return items[len(items)]"}) ||
+		d.Title != "the index of last" || d.Body != "It was off by one." || d.Fix.Commit != fix || !strings.HasPrefix(d.Fix.Message, "lists: fix") {
+		t.Errorf("the defect is %+v, fixed by %+v", d, d.Fix)
+	}
+	if _, err := ParseCases(must(json.Marshal(cases[0]))); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestOnlyTheUnambiguousIsKept(t *testing.T) {
+	const history = "a = 1\nb = 2\nc = 3\n# note\n"
+	edit := func(message, old, replacement string) func(*gitrepo.Repo) {
+		return func(r *gitrepo.Repo) {
+			r.Write("a.py", strings.Replace(history, old, replacement, 1))
+			r.Commit(message)
+		}
+	}
+	revert := func(r *gitrepo.Repo) { r.Git("revert", "--no-edit", "HEAD") }
+	for name, test := range map[string]struct {
+		steps []func(*gitrepo.Repo)
+		cases int
+		why   Ambiguity
+	}{
+		"one commit":      {steps: steps(edit("Fix c", "c = 3", "c = 4")), cases: 1},
+		"a revert":        {steps: steps(revert), cases: 1},
+		"two commits":     {steps: steps(edit("Fix both", "2\nc = 3", "4\nc = 5")), why: manyCulprits},
+		"a first commit":  {steps: steps(edit("Fix a", "a = 1", "a = 0")), why: noCulprit},
+		"an addition":     {steps: steps(edit("Fix it", "c = 3", "c = 3\nd = 4")), why: onlyAdds},
+		"a comment":       {steps: steps(edit("Fix it", "# note", "# remark")), why: onlyAdds},
+		"a rewrite":       {steps: steps(edit("Fix it", "c = 3", strings.Repeat("c = 4\n", 70))), why: tooBroad},
+		"another culprit": {steps: steps(edit("Mend c\n\nFixes: 0123456789ab", "c = 3", "c = 4")), why: manyCulprits},
+		"a revert undone": {steps: steps(revert, revert), why: undone},
+		"a typo":          {steps: steps(edit("Fix a typo", "c = 3", "c = 4"))},
+		"a feature":       {steps: steps(edit("Add more (fixes #3)", "c = 3", "c = 4"))},
+		"a prefix":        {steps: steps(edit("Change the prefix", "c = 3", "c = 4"))},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			repo := gitrepo.New(t)
+			for _, text := range []string{history[:6], history[:12], history} {
+				repo.Write("a.py", text)
+				repo.Commit("Grow")
+			}
+			for _, step := range test.steps {
+				step(repo)
+			}
+			if m := mine(t, repo); len(m.Cases) != test.cases || test.why != "" && m.Dropped[test.why] == 0 {
+				t.Errorf("mined %+v", m)
+			}
+		})
+	}
+}
+
+func steps(all ...func(*gitrepo.Repo)) []func(*gitrepo.Repo) { return all }
+
+const soundCase = `{"id":"a","commit":"0123456","defects":[{"path":"a.go","line":3}]}`
+
+func TestUnsoundCasesAreRefused(t *testing.T) {
+	for text, want := range map[string]string{
+		"\n":                                                            "no case",
+		soundCase + "\n\n" + soundCase:                                  `line 3: line 1 has the id "a" too`,
+		soundCase + soundCase:                                           "one case a line",
+		`{"id":"a","commit":"0123456"}`:                                 `either "defects" or "clean"`,
+		`{"id":"a","comit":"0123456"}`:                                  `unknown field "comit"`,
+		`{"id":"a","clean":true}`:                                       `either a "commit"`,
+		`{"id":"a","clean":true,"commit":"--all"}`:                      "no commit id",
+		`{"id":"a","clean":true,"head":{"../a":""}}`:                    "no path of a file",
+		`{"id":"a","clean":true,"head":{".GIT/config":""}}`:             "no path of a file",
+		`{"id":"a","commit":"0123456","defects":[{"title":"nowhere"}]}`: "defect 1 needs",
+	} {
+		if _, err := ParseCases([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: %v, want %q", text, err, want)
+		}
+	}
+}
+
+func FuzzParseCases(f *testing.F) {
+	f.Add([]byte(soundCase))
+	f.Add([]byte(`{"id":"b","clean":true,"base":{"a":""},"head":{"a":"x"}}`))
+	f.Fuzz(func(t *testing.T, text []byte) {
+		cases, _ := ParseCases(text)
+		for _, c := range cases {
+			line := must(json.Marshal(c))
+			if again, err := ParseCases(line); err != nil || !bytes.Equal(must(json.Marshal(again[0])), line) {
+				t.Errorf("%s does not read back: %v", line, err)
+			}
+		}
+	})
+}
