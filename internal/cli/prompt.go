@@ -48,6 +48,9 @@ func (o *promptOptions) run(ctx context.Context, app *App, name string) error {
 	if len(prompts) == 0 {
 		app.notice("there is no prompt: the change holds nothing for %s to read", name)
 	}
+	if r.Panel.AnalyzersOnly {
+		app.notice("--models builtin gathers no evidence; name a model to see the prompt that it would get")
+	}
 	for i, prompt := range prompts {
 		if len(prompts) > 1 {
 			app.notice("prompt %d of %d", i+1, len(prompts))

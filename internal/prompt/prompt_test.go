@@ -173,3 +173,13 @@ func TestProfiles(t *testing.T) {
 		}
 	}
 }
+
+func TestAHeadingGoesOnlyWhereEvidenceLeadsUpToTheHunk(t *testing.T) {
+	hunk := diff.Hunk{NewStart: 9, Heading: "type A struct"}
+	for end, want := range map[int]string{8: "", 7: "type A struct"} {
+		piece := evidence.Piece{Span: review.Span{Start: end, End: end}, Lines: []string{"type A struct{}"}}
+		if got := heading(hunk, []evidence.Piece{piece}); got != want {
+			t.Errorf("with evidence up to line %d, the heading is %q, want %q", end, got, want)
+		}
+	}
+}

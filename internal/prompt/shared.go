@@ -3,6 +3,7 @@ package prompt
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -34,18 +35,46 @@ func Shared(shard Shard) string {
 	for _, d := range shard.Instructions {
 		b.WriteString(frame.Untrusted.Wrap(clip(d.Text, maxDocument), "kind", "conventions", "file", d.Path))
 	}
+	packet := cmp.Or(shard.Evidence, &evidence.Packet{})
+	others := packet.Pieces
 	for _, f := range shard.Files {
-		writeDiff(&b, f)
+		// A changed definition is part diff and part evidence, so the two stay together.
+		var own []evidence.Piece
+		own, others = takePieces(others, f)
+		writeDiff(&b, f, own)
+		writePieces(&b, own)
 	}
-	if packet := shard.Evidence; packet != nil {
-		writePieces(&b, packet.Pieces)
-		writeList(&b, "references in added lines", references(packet.References))
-		writeList(&b, "limits", packet.Notes)
-	}
+	writePieces(&b, others)
+	writeList(&b, "references in added lines", references(packet.References))
+	writeList(&b, "limits", packet.Notes)
 	return b.String()
 }
 
-func writeDiff(b *strings.Builder, f *diff.File) {
+func takePieces(pieces []evidence.Piece, f *diff.File) (own, others []evidence.Piece) {
+	for _, piece := range pieces {
+		if piece.Side == review.Base && piece.Path == f.BasePath() || piece.Side != review.Base && piece.Path == f.Path {
+			own = append(own, piece)
+		} else {
+			others = append(others, piece)
+		}
+	}
+	return own, others
+}
+
+// heading leaves out git's guess at a hunk's definition, which is often the one
+// before, where the evidence runs from that line up to the hunk.
+func heading(h diff.Hunk, own []evidence.Piece) string {
+	text := strings.TrimSpace(h.Heading)
+	for _, piece := range own {
+		if piece.Side != review.Base && piece.End+1 == h.NewStart &&
+			slices.ContainsFunc(piece.Lines, func(line string) bool { return strings.HasPrefix(line, text) }) {
+			return ""
+		}
+	}
+	return text
+}
+
+func writeDiff(b *strings.Builder, f *diff.File, own []evidence.Piece) {
 	var change, endings string
 	if f.Change != diff.Modified {
 		change = string(f.Change)
@@ -56,7 +85,7 @@ func writeDiff(b *strings.Builder, f *diff.File) {
 	}
 	var body []byte
 	for _, h := range f.Hunks {
-		body = append(body, strings.TrimSpace("@@ "+frame.Line(strings.TrimSpace(h.Heading)))+"\n"...)
+		body = append(body, strings.TrimSpace("@@ "+frame.Line(heading(h, own)))+"\n"...)
 		for _, l := range h.Lines {
 			body = appendLine(body, l, crlf)
 		}
