@@ -13,8 +13,10 @@ type Comparison struct {
 	Schema int `json:"schema"`
 	Paired int `json:"paired_cases"`
 	// OnlyA and OnlyB name the cases that the other lacks, has in another form, or left incomplete.
-	OnlyA       []string     `json:"only_in_a"`
-	OnlyB       []string     `json:"only_in_b"`
+	OnlyA []string `json:"only_in_a"`
+	OnlyB []string `json:"only_in_b"`
+	// IncompleteB counts the trials of B that have no score.
+	IncompleteB int          `json:"incomplete_in_b"`
 	Seed        uint64       `json:"seed"`
 	Differences []Difference `json:"differences"`
 }
@@ -84,6 +86,10 @@ func Compare(a, b *Results, seed uint64) (*Comparison, error) {
 	}
 	c := &Comparison{Schema: report.Schema, Seed: seed, OnlyA: []string{}, OnlyB: []string{}}
 	ofA, ofB := byCase(a), byCase(b)
+	c.IncompleteB = len(b.Trials)
+	for _, scored := range ofB {
+		c.IncompleteB -= len(scored)
+	}
 	var paired []string
 	for _, id := range slices.Sorted(maps.Keys(ofA)) {
 		if len(ofB[id]) > 0 && ofA[id][0].Digest == ofB[id][0].Digest {
@@ -170,8 +176,11 @@ func (c *Comparison) Ratchet() (drops, doubts []string) {
 			doubts = append(doubts, d.measure.label+" look worse, on too few trials to tell: add cases or repeats")
 		}
 	}
-	if len(c.OnlyA) > 0 {
-		doubts = append(doubts, "B has no score for some cases of A")
+	switch {
+	case c.IncompleteB > 0:
+		doubts = append(doubts, "B has incomplete trials: run it again to go on")
+	case len(c.OnlyA) > 0:
+		doubts = append(doubts, "B lacks some cases of A, or has them with other labels")
 	}
 	return drops, doubts
 }

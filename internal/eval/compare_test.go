@@ -42,7 +42,7 @@ func TestTheRatchetFailsOnADropAndSeldomOnNoise(t *testing.T) {
 		skill          float64
 		least, most    int
 	}{
-		{8, 1, 1, 0, 5}, {30, 1, 1, 0, 5}, {30, 3, 1, 0, 5}, {30, 1, 0.5, 60, 100}, {30, 3, 0.5, 95, 100}, {30, 3, 0.8, 25, 100},
+		{8, 1, 1, 0, 5}, {30, 1, 1, 0, 5}, {30, 3, 1, 0, 5}, {30, 1, 0.5, 60, 100}, {30, 3, 0.5, 95, 100}, {30, 3, 0.8, 25, 100}, {30, 1, 0.8, 5, 100},
 	} {
 		random, failed := rand.New(rand.NewPCG(7, 7)), 0
 		for range evaluations {
