@@ -104,7 +104,7 @@ func parseCase(line []byte) (c Case, err error) {
 			}
 		}
 	}
-	return c, c.Change.check()
+	return c, c.check()
 }
 
 func (c Change) check() error {

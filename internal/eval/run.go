@@ -141,8 +141,8 @@ func (e *evaluation) jobs() int {
 
 // try reviews a case, unless that is done, and scores it. Its error is the machine's, never a reviewer's.
 func (e *evaluation) try(ctx context.Context, c Case, repeat int) (Trial, error) {
-	trial := Trial{Case: c.ID, Digest: digest(c.Change.digest(), c.Defects), Repeat: repeat, Clean: c.Clean}
-	dir := filepath.Join(e.dir, fmt.Sprintf("%s-%d", c.Change.digest(), repeat))
+	trial := Trial{Case: c.ID, Digest: digest(c.digest(), c.Defects), Repeat: repeat, Clean: c.Clean}
+	dir := filepath.Join(e.dir, fmt.Sprintf("%s-%d", c.digest(), repeat))
 	turn, again := e.turns.LoadOrStore(dir, new(sync.Mutex))
 	turn.(*sync.Mutex).Lock()
 	defer turn.(*sync.Mutex).Unlock()

@@ -139,9 +139,10 @@ func (t *tracer) followRevert(ctx context.Context, revert commit) (culprit strin
 		for _, h := range f.Hunks {
 			_, last := h.Before()
 			for _, l := range h.Lines {
-				if l.Op == diff.Add {
+				switch l.Op {
+				case diff.Add:
 					places = append(places, review.Location{Path: f.Path, Line: l.New, Quote: strings.TrimSpace(l.Text)})
-				} else if l.Op == diff.Remove {
+				case diff.Remove:
 					places = append(places, review.Location{Path: f.Path, Line: last + 1})
 				}
 				last = max(last, l.New)
