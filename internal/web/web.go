@@ -56,6 +56,7 @@ func mount(server *api.Server, signIn string) *site {
 		"GET /reviews/{review}/finding":    findingPart,
 		"GET /reviews/{review}/file":       filePart,
 		"GET /reviews/{review}/assignment": assignmentPart,
+		"GET /reviews/{review}/preview":    previewPart,
 		"GET /findings/{finding}":          findingLink,
 		"GET /runs/{run}":                  runLink,
 		"/":                                missingPage,

@@ -2,7 +2,7 @@
 // outside the part of the page that live updates touch.
 import { call, fill, Refusal } from "./api.js";
 import { all, around, make, on, one, reasonOf, toast } from "./dom.js";
-import { refresh } from "./live.js";
+import { refresh, reloadPart } from "./live.js";
 
 /** @typedef {import("./api.js").Fields} Fields */
 /** @typedef {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} Control */
@@ -120,6 +120,7 @@ async function submit(form, event) {
   } catch (error) {
     if (error instanceof Refusal && error.status === 409 && error.fields.length > 0) await showConflict(form, error.fields);
     else one(".refusal", form)?.replaceChildren(reasonOf(error));
+    outdate(sender);
   }
   form.ariaBusy = null;
 }
@@ -130,13 +131,24 @@ async function submit(form, event) {
  * @param {Fields} more
  * @param {() => void} [done]
  */
-async function perform({ dataset }, more, done) {
+async function perform(sender, more, done) {
+  const { dataset } = sender;
   const { route, fields } = JSON.parse(dataset.call ?? "");
   const answer = await call(route, { ...fields, ...more });
   done?.();
   if (dataset.then) return location.assign(fill(dataset.then, answer));
   if (dataset.done) toast(dataset.done);
+  outdate(sender);
   refresh();
+}
+
+/**
+ * Loads again the part that a call names, which depends on more than the store.
+ * @param {HTMLElement} sender
+ */
+function outdate(sender) {
+  const part = document.getElementById(sender.dataset.outdates ?? "");
+  if (part) reloadPart(part);
 }
 
 /**

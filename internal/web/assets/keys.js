@@ -36,7 +36,8 @@ function controlFor(key, within) {
 /** @param {HTMLElement | undefined} control */
 function activate(control) {
   if (control?.matches("input, select, summary")) control.focus();
-  if (control && !isTextField(control)) control.click();
+  if (control instanceof HTMLInputElement) control.select();
+  else control?.click();
 }
 
 /**
