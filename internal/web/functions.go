@@ -46,6 +46,7 @@ func (s *site) functions() template.FuncMap {
 		"ago":        func(t time.Time) string { return ago(time.Since(t), t) },
 		"took":       func(from, to time.Time) string { return report.Duration(report.Seconds(from, to)) },
 		"short":      func(id string) string { return id[:min(len(id), 7)] },
+		"scope":      scope,
 		"percent":    percent,
 		"severities": review.Severities,
 		"dismissals": review.Dismissals,
@@ -84,6 +85,14 @@ func words(name any) string {
 		return report.StatusWords(review.Status(text))
 	}
 	return strings.NewReplacer("_", " ", "-", " ").Replace(report.Line(text))
+}
+
+// scope words a snapshot. The label of a range between two commits spells both out in full.
+func scope(s review.Snapshot) string {
+	if s.HeadCommit != "" && s.BaseCommit != "" && strings.Contains(s.Label, s.HeadCommit) {
+		return fmt.Sprintf("%.7s against %.7s", s.HeadCommit, s.BaseCommit)
+	}
+	return report.Line(strings.ReplaceAll(s.Label, "refs/heads/", ""))
 }
 
 // cost never shows an unknown price as free.

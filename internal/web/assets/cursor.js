@@ -29,7 +29,11 @@ export function goTo(item) {
   }
   item.focus({ preventScroll: true });
   item.scrollIntoView({ block: "nearest" });
-  if (item.matches("#list a")) show(item);
+  if (!item.matches("#list a")) return;
+  // The summary gives way where it pushes the pane off the screen.
+  const [pane, toolbar] = [one("#pane"), one("#filters")].map((part) => part?.getBoundingClientRect());
+  if (pane && toolbar && pane.bottom > innerHeight && toolbar.top > 0) scrollBy(0, toolbar.top - 8);
+  show(item);
 }
 
 /** @param {1 | -1} direction */

@@ -17,7 +17,14 @@ function controls(form) {
 
 /** @param {Control} control */
 function isChanged(control) {
-  if (control instanceof HTMLSelectElement) return control.selectedIndex !== Math.max(0, [...control.options].findIndex((option) => option.defaultSelected));
+  if (control instanceof HTMLSelectElement)
+    return (
+      control.selectedIndex !==
+      Math.max(
+        0,
+        [...control.options].findIndex((option) => option.defaultSelected),
+      )
+    );
   if (control instanceof HTMLInputElement && control.type === "checkbox") return control.checked !== control.defaultChecked;
   return control.value !== control.defaultValue.replace(/\r\n?/g, "\n");
 }

@@ -98,7 +98,9 @@ export async function load(part) {
     const { body } = await loading;
     if (loads.get(part) === loading) keepingFocus(() => morphChildren(part, body));
   } catch (error) {
-    part.replaceChildren(make("p", { className: "loading" }, `${reasonOf(error)} `, make("button", { onclick: () => reloadPart(part) }, "Try again")));
+    part.replaceChildren(
+      make("p", { className: "loading" }, `${reasonOf(error)} `, make("button", { onclick: () => reloadPart(part) }, "Try again")),
+    );
   }
 }
 
