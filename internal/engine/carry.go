@@ -89,6 +89,10 @@ func (p *Pass) pair(groups []group, known []review.Finding, m *memory) map[int]i
 			}
 			if score := g.likeness(f, items, m.threshold); score > 0 {
 				line := g.claims[0].located.Line
+				if items[0].Anchored && line == f.Line {
+					// The finding whose code this still is beats a mended neighbour that was worded more alike.
+					score++
+				}
 				offers = append(offers, offer{i, k, max(line-f.Line, f.Line-line), score})
 			}
 		}

@@ -152,3 +152,24 @@ func TestARewriteThatWasConfirmedAgainIsNoMend(t *testing.T) {
 	doubter.verify = ruling(review.Ruling{Ruling: review.Absent, Quote: "check(items)"})
 	expect(t, b.run(engine.Request{}, doubter), review.Blocked, "pay.py:8 confirmed still_present")
 }
+
+func TestAMendedFindingDoesNotTakeItsNeighboursClaim(t *testing.T) {
+	t.Parallel()
+	first, second := byZero, byZero
+	first.Quote, second.Quote = "a = total / len(items)", "b = tax / len(items)"
+	second.Title, second.Body = "ZeroDivisionError on an empty list", "With an empty list, len(items) is zero and the division fails."
+	b := newBench(t, map[string]string{"pay.py": payBase}, map[string]string{"pay.py": payBase + first.Quote + "\n" + second.Quote + "\n"})
+	b.run(engine.Request{}, raising("a", first, second))
+
+	b.repo.Write("pay.py", payBase+"a = 0\n"+second.Quote+"\n")
+	second.Title, second.Body = first.Title, first.Body
+	r := raising("b", second)
+	r.verify = func(job *worker.Job, id string) *review.Ruling {
+		_, claim, _ := strings.Cut(job.Prompt.Task, id)
+		if claim, _, _ = strings.Cut(claim, "</finding>"); !strings.Contains(claim, second.Quote) {
+			return &review.Ruling{Ruling: review.Absent, Quote: "a = 0"}
+		}
+		return &review.Ruling{Ruling: review.Present}
+	}
+	expect(t, b.run(engine.Request{}, r), review.Blocked, "pay.py:5 confirmed still_present", "pay.py:4 resolved resolved")
+}
