@@ -25,6 +25,12 @@ type Model struct {
 	Budgeted bool
 }
 
+// The catalogue's names of the clouds that serve Claude under ids of their own.
+const (
+	bedrock = "bedrock"
+	vertex  = "vertexai"
+)
+
 // providers takes milliseconds to decode, so that waits until it is needed.
 var providers = sync.OnceValue(embedded.GetAll)
 
@@ -43,7 +49,12 @@ func find(provider string) catwalk.Provider {
 func Models(provider string) []string {
 	var ids []string
 	for _, m := range find(provider).Models {
-		ids = append(ids, m.ID)
+		id := m.ID
+		if name := undated(id); provider == vertex && name != id && isClaude(id) {
+			// Vertex, unlike the catalogue, sets Claude's date off with an @.
+			id = name + "@" + id[len(name)+1:]
+		}
+		ids = append(ids, id)
 	}
 	return ids
 }
@@ -51,20 +62,43 @@ func Models(provider string) []string {
 // Default is the provider's usual large model, or empty.
 func Default(provider string) string { return find(provider).DefaultLargeModelID }
 
-// Lookup finds a model by its id, with or without a date. An unknown one has only its ID.
+// Lookup finds a model by its id, with or without a date. An unknown one has only its
+// ID, and the levels that its name tells.
 func Lookup(provider, id string) Model {
+	m, ok := entry(provider, id)
+	if !ok && isClaude(id) && (provider == bedrock || provider == vertex) {
+		m, ok = entry("anthropic", claudeName(id))
+	}
+	if !ok {
+		return Model{ID: id, Levels: newClaudeLevels(id)}
+	}
+	model := Model{ID: id, Context: int(m.ContextWindow), MaxTokens: int(m.DefaultMaxTokens), Prices: prices(m)}
+	if strings.HasPrefix(id, "gpt-4o") {
+		// The catalogue gives Azure's more than they accept.
+		model.MaxTokens = min(model.MaxTokens, 16384)
+	}
+	model.Levels, model.Budgeted = levels(m)
+	return model
+}
+
+func entry(provider, id string) (catwalk.Model, bool) {
 	models := find(provider).Models
 	i := slices.IndexFunc(models, func(m catwalk.Model) bool { return m.ID == id })
 	if i < 0 {
 		i = slices.IndexFunc(models, func(m catwalk.Model) bool { return undated(m.ID) == undated(id) })
 	}
 	if i < 0 {
-		return Model{ID: id}
+		return catwalk.Model{}, false
 	}
-	m := models[i]
-	model := Model{ID: id, Context: int(m.ContextWindow), MaxTokens: int(m.DefaultMaxTokens), Prices: prices(m)}
-	model.Levels, model.Budgeted = levels(m)
-	return model
+	return models[i], true
+}
+
+func isClaude(id string) bool { return strings.Contains(id, "claude-") }
+
+// claudeName is Anthropic's own id for a cloud's, such as eu.anthropic.claude-opus-4-6-v1.
+func claudeName(id string) string {
+	name, _, _ := strings.Cut(id[strings.Index(id, "claude-"):], "-v")
+	return name
 }
 
 // undated removes a suffix such as -20250929, @20250929 or -2025-08-07.
@@ -93,27 +127,4 @@ func prices(m catwalk.Model) *review.Prices {
 		}
 	}
 	return &p
-}
-
-func levels(m catwalk.Model) (levels []llm.Level, budgeted bool) {
-	if !m.CanReason {
-		return []llm.Level{llm.Off}, false
-	}
-	has := func(parts ...string) bool {
-		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(m.ID, part) })
-	}
-	// The catalogue leaves out which models can turn thinking off.
-	if slices.Contains(m.ReasoningLevels, "none") || has("claude", "gemini-2.5-flash") && !has("fable", "mythos") {
-		levels = append(levels, llm.Off)
-	}
-	// Claude Opus 4.5 has levels of effort, but takes thinking only as a budget.
-	if has("claude", "gemini") && len(m.ReasoningLevels) == 0 || has("claude-opus-4-5") {
-		return append(levels, llm.Minimal, llm.Low, llm.Medium, llm.High), true
-	}
-	for _, level := range llm.Levels()[1:] {
-		if slices.Contains(m.ReasoningLevels, string(level)) {
-			levels = append(levels, level)
-		}
-	}
-	return levels, false
 }

@@ -2,6 +2,7 @@ package catalogue
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/tribunal-review/tribunal/internal/review"
@@ -27,11 +28,22 @@ func TestCachePricesWhicheverFieldHoldsThem(t *testing.T) {
 
 func TestLevels(t *testing.T) {
 	for name, want := range map[[2]string]string{
-		{"anthropic", "claude-sonnet-4-6"}: "[off low medium high max] false",
-		{"anthropic", "claude-fable-5"}:    "[low medium high xhigh max] false",
-		{"anthropic", "claude-opus-4-5"}:   "[off minimal low medium high] true",
-		{"gemini", "gemini-2.5-pro"}:       "[minimal low medium high] true",
-		{"openai", "gpt-4o"}:               "[off] false",
+		{"anthropic", "claude-sonnet-4-6"}:                              "[off low medium high max] false",
+		{"anthropic", "claude-fable-5"}:                                 "[low medium high xhigh max] false",
+		{"anthropic", "claude-opus-4-5"}:                                "[off minimal low medium high] true",
+		{"gemini", "gemini-2.5-pro"}:                                    "[minimal low medium high] true",
+		{"openai", "gpt-5"}:                                             "[minimal low medium high] false",
+		{"openai", "gpt-5.1"}:                                           "[off low medium high] false",
+		{"openai", "gpt-5.2"}:                                           "[off low medium high xhigh] false",
+		{"openai", "gpt-5-codex"}:                                       "[low medium high] false",
+		{"openai", "gpt-5.3-codex"}:                                     "[low medium high xhigh] false",
+		{"openai", "gpt-5.4-pro"}:                                       "[medium high xhigh] false",
+		{"groq", "moonshotai/kimi-k2-instruct-0905"}:                    "[off] false",
+		{"anthropic", "claude-opus-5-5"}:                                "[low medium high xhigh max] false",
+		{"anthropic", "claude-3-7-sonnet-20250219"}:                     "[] false",
+		{"bedrock", "global.anthropic.claude-sonnet-4-5-20250929-v1:0"}: "[off minimal low medium high] true",
+		{"vertexai", "claude-opus-4-1@20250805"}:                        "[off minimal low medium high] true",
+		{"openai", "gpt-4o"}:                                            "[off] false",
 	} {
 		if m := Lookup(name[0], name[1]); fmt.Sprint(m.Levels, " ", m.Budgeted) != want {
 			t.Errorf("%s: got %v %t, want %s", name, m.Levels, m.Budgeted, want)
@@ -59,5 +71,17 @@ func TestCachesMarks(t *testing.T) {
 		if CachesMarks(id) != want {
 			t.Errorf("%s: want %t", id, want)
 		}
+	}
+}
+
+func TestCloudsOwnLimitsAndIDs(t *testing.T) {
+	if ids := Models("vertexai"); !slices.Contains(ids, "claude-sonnet-4-5@20250929") || !slices.Contains(ids, "claude-opus-4-6") {
+		t.Errorf("Vertex has %v", ids)
+	}
+	if m := Lookup("bedrock", "eu.anthropic.claude-opus-4-6-v1"); m.Prices == nil || m.Context == 0 {
+		t.Errorf("another region's profile has no facts: %+v", m)
+	}
+	if m := Lookup("azure", "gpt-4o"); m.MaxTokens != 16384 {
+		t.Errorf("Azure's gpt-4o may answer with %d tokens", m.MaxTokens)
 	}
 }

@@ -1,8 +1,6 @@
 package catalogue
 
 import (
-	"fmt"
-	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -54,7 +52,6 @@ func Vendor(id string) string {
 // CachesMarks reports whether a model shares a prefix between calls only where its
 // end is marked: Claude, and GPT from 5.6 on. It goes by name, to cover newer models.
 func CachesMarks(id string) bool {
-	var major, minor int
-	_, _ = fmt.Sscanf(path.Base(id), "gpt-%1d.%d", &major, &minor)
+	major, minor := gptVersion(id)
 	return major > 5 || major == 5 && minor >= 6 || Vendor(id) == "anthropic"
 }
