@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -64,10 +65,11 @@ func (anthropic) body(r *Request) anthropicBody {
 	case r.thinks() && r.Budgeted:
 		body.Thinking = object{"type": "enabled", "budget_tokens": r.budget()}
 	case r.thinks():
-		body.Thinking, body.OutputConfig["effort"] = object{"type": "adaptive"}, r.Thinking
+		// Newer models hide their thinking by default, and what does not stream cannot be charged as it goes.
+		body.Thinking, body.OutputConfig["effort"] = object{"type": "adaptive", "display": "summarized"}, r.Thinking
 	}
 	if r.Schema != nil {
-		body.OutputConfig["format"] = object{"type": "json_schema", "schema": r.Schema}
+		body.OutputConfig["format"] = object{"type": "json_schema", "schema": closed(r.Schema)}
 	}
 	for _, tool := range r.Tools {
 		body.Tools = append(body.Tools, object{"name": tool.Name, "description": tool.Description, "input_schema": tool.Schema})
@@ -91,6 +93,11 @@ func (anthropic) body(r *Request) anthropicBody {
 		body.Messages = append(body.Messages, object{"role": "assistant", "content": turn.Reply.native}, object{"role": "user", "content": said})
 	}
 	return body
+}
+
+// closed forbids further properties in each object of a compact schema, as structured outputs demand.
+func closed(schema json.RawMessage) json.RawMessage {
+	return bytes.ReplaceAll(schema, []byte(`"type":"object"`), []byte(`"type":"object","additionalProperties":false`))
 }
 
 type anthropicEvent struct {
@@ -175,8 +182,10 @@ func gatherBlocks(blocks []anthropicBlock, reply *Reply) (native []object) {
 			reply.Text += text
 			native = append(native, textBlocks("text", text)...)
 		case "thinking":
+			reply.Bound = true
 			native = append(native, object{"type": block.Type, "thinking": block.Thinking + string(block.streamed), "signature": block.Signature})
 		case "redacted_thinking":
+			reply.Bound = true
 			native = append(native, object{"type": block.Type, "data": block.Data})
 		case "tool_use":
 			call := Call{ID: block.ID, Name: block.Name, Args: block.streamed}

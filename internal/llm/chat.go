@@ -277,6 +277,7 @@ func (m *chatMessage) finish(reply *Reply, turn int) {
 	}
 	if m.details != nil {
 		native["reasoning_details"] = m.details
+		reply.Bound = slices.ContainsFunc(m.details, func(detail object) bool { return detail["signature"] != nil })
 	}
 	reply.native = native
 }

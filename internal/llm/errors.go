@@ -5,9 +5,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
 )
 
 // Kind says what can be done about a failed call.
@@ -52,16 +55,8 @@ const (
 
 func statusError(response *http.Response, body []byte) *Error {
 	status, detail := response.StatusCode, errorText(body)
-	e := &Error{Status: status, RetryAfter: retryAfter(response.Header, time.Now())}
-	says := func(phrases ...string) bool {
-		text := strings.ToLower(string(body))
-		for _, phrase := range phrases {
-			if strings.Contains(text, phrase) {
-				return true
-			}
-		}
-		return false
-	}
+	e := &Error{Status: status, RetryAfter: cmp.Or(retryAfter(response.Header, time.Now()), retryDelay(body))}
+	says := func(phrases ...string) bool { return mentions(body, phrases...) }
 	var advice string
 	switch {
 	case status == http.StatusUnauthorized || status == http.StatusForbidden || says("api_key_invalid"):
@@ -72,7 +67,8 @@ func statusError(response *http.Response, body []byte) *Error {
 		e.Kind = Busy
 	case says(sharedContextFull):
 		e.Kind, advice = Crowded, contextAdvice
-	case says("exceed_context_size", "context length", "context_length", "context size", "context window", "prompt is too long"):
+	case says("exceed_context_size", "context length", "context_length", "context size", "context window",
+		"prompt is too long", "input is too long", "input token count"):
 		advice = "the prompt does not fit the model's context: " + contextAdvice
 	case says("tool") && says("not support", "unsupported", "--jinja", "--enable-auto-tool-choice", "no endpoints found"):
 		e.Kind = NoTools
@@ -91,13 +87,18 @@ func statusError(response *http.Response, body []byte) *Error {
 // streamError is an error that arrived inside a stream with status 200.
 func streamError(event []byte) *Error {
 	e := &Error{Kind: Passing, Message: "error in the stream: " + errorText(event)}
-	switch text := strings.ToLower(string(event)); {
-	case strings.Contains(text, sharedContextFull):
+	switch {
+	case mentions(event, sharedContextFull):
 		e.Kind, e.Message = Crowded, e.Message+"; "+contextAdvice
-	case strings.Contains(text, "overloaded") || strings.Contains(text, "rate_limit"):
+	case mentions(event, "overloaded", "rate_limit", "resource_exhausted", "throttlingexception"):
 		e.Kind = Busy
 	}
 	return e
+}
+
+func mentions(body []byte, phrases ...string) bool {
+	text := strings.ToLower(string(body))
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }
 
 // errorText finds the message in any provider's error, and puts it on one line.
@@ -106,11 +107,15 @@ func errorText(body []byte) string {
 	var fields struct {
 		Error   json.RawMessage
 		Message string
+		// Metadata holds what OpenRouter was told by the provider behind it.
+		Metadata struct{ Raw json.RawMessage }
 	}
 	switch {
 	case json.Unmarshal(body, &text) == nil:
 	case json.Unmarshal(body, &fields) == nil && fields.Error != nil:
 		return errorText(fields.Error)
+	case fields.Metadata.Raw != nil:
+		text = fields.Message + ": " + errorText(fields.Metadata.Raw)
 	default:
 		text = cmp.Or(fields.Message, string(body))
 	}
@@ -134,4 +139,10 @@ func retryAfter(header http.Header, now time.Time) time.Duration {
 		return time.Duration(min(seconds, longest.Seconds()) * float64(time.Second))
 	}
 	return 0
+}
+
+// retryDelay reads the wait that Google puts in an error's details, and not in a header.
+func retryDelay(body []byte) time.Duration {
+	delay, _ := time.ParseDuration(gjson.GetBytes(body, "error.details.#.retryDelay|0").String())
+	return max(delay, 0)
 }

@@ -94,7 +94,8 @@ func (g gemini) Stream(ctx context.Context, r *Request, watch Watch) (Reply, err
 	)
 	for chunk, err := range g.models.GenerateContentStream(ctx, r.Model, g.contents(r), g.config(r)) {
 		if failure, ok := errors.AsType[genai.APIError](err); ok {
-			err = streamError([]byte(failure.Message))
+			event, _ := json.Marshal(failure)
+			err = streamError(event)
 		}
 		if err != nil {
 			return reply, err

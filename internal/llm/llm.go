@@ -81,6 +81,9 @@ type Reply struct {
 	// Stop is the provider's word for why the reply ended; empty if it never said.
 	Stop  string
 	Usage review.Usage
+	// Bound is set where the reply's thinking is signed for the request that led to it,
+	// so that a conversation that holds it is refused once its tools change.
+	Bound bool
 	// native is the reply as its protocol wants it sent back, with signed thinking.
 	native any
 }
@@ -112,13 +115,13 @@ func (r Reply) Check() error {
 	switch r.Stop {
 	case "":
 		return &Error{Kind: Passing, Message: "the stream was cut short before the answer ended"}
-	case "error", "insufficient_system_resource", "MALFORMED_FUNCTION_CALL":
+	case "error", "network_error", "insufficient_system_resource", "MALFORMED_FUNCTION_CALL", "MALFORMED_RESPONSE", "UNEXPECTED_TOOL_CALL":
 		return &Error{Kind: Passing, Message: fmt.Sprintf("the provider broke off the answer (%s)", r.Stop)}
-	case "max_tokens", "length", "max_output_tokens", "MAX_TOKENS":
+	case "max_tokens", "length", "max_output_tokens", "MAX_TOKENS", "CONTINUATION":
 		return &Error{Message: "the answer was cut off at the token limit; raise --max-tokens or lower --thinking"}
 	case "model_context_window_exceeded", "model_length":
 		return &Error{Message: "the answer was cut off because the context is full; " + contextAdvice}
-	case "refusal", "content_filter", "SAFETY", "RECITATION", "PROHIBITED_CONTENT", "BLOCKLIST", "SPII":
+	case "refusal", "content_filter", "sensitive", "SAFETY", "RECITATION", "PROHIBITED_CONTENT", "BLOCKLIST", "SPII", "MODEL_ARMOR":
 		return &Error{Message: fmt.Sprintf("the model refused to answer (%s)", r.Stop)}
 	case "end_turn", "tool_use", "stop_sequence", "stop", "tool_calls", "function_call", "eos", "completed", "STOP":
 	default:

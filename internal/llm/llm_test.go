@@ -84,7 +84,7 @@ func TestThinkingOnTheWire(t *testing.T) {
 		budgeted bool
 		want     string
 	}{
-		{Endpoint{Protocol: Anthropic}, XHigh, false, `"thinking":{"type":"adaptive"},"output_config":{"effort":"xhigh"}`},
+		{Endpoint{Protocol: Anthropic}, XHigh, false, `"thinking":{"display":"summarized","type":"adaptive"},"output_config":{"effort":"xhigh"}`},
 		{Endpoint{Protocol: Anthropic}, Medium, true, `"thinking":{"budget_tokens":8192,"type":"enabled"}`},
 		{Endpoint{Protocol: Anthropic}, Off, false, `"thinking":{"type":"disabled"}`},
 		{Endpoint{Protocol: Chat}, Off, false, `"max_tokens":32000,"reasoning_effort":"none"`},

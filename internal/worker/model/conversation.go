@@ -115,7 +115,7 @@ func (c *conversation) answer(ctx context.Context, reply llm.Reply) (llm.Turn, e
 	if len(submissions) > 0 {
 		return turn, nil
 	}
-	return turn, c.press(&turn.Results[len(turn.Results)-1])
+	return turn, c.press(&turn)
 }
 
 func (c *conversation) submits(call llm.Call) bool {
@@ -180,19 +180,21 @@ func (c *conversation) use(ctx context.Context, call llm.Call) (text string, fai
 }
 
 // press makes a model answer once its tools are spent: first by saying so, which
-// keeps the provider's cache, and then by leaving it nothing else to call.
-func (c *conversation) press(last *llm.Result) error {
+// keeps the provider's cache, and then by leaving it nothing else to call, where it may.
+func (c *conversation) press(turn *llm.Turn) error {
 	switch {
 	case c.closed:
 		if c.ignored++; c.ignored == maxIgnored {
 			return errors.New("the model went on calling tools past the tool-call limit and gave no answer")
 		}
 		c.request.Force = c.job.Answer
-		c.request.Tools = slices.DeleteFunc(slices.Clone(c.job.Submit), func(t worker.Tool) bool { return t.Name != c.job.Answer })
+		if !slices.ContainsFunc(append(slices.Clip(c.request.Turns), *turn), func(t llm.Turn) bool { return t.Reply.Bound }) {
+			c.request.Tools = slices.DeleteFunc(slices.Clone(c.job.Submit), func(t worker.Tool) bool { return t.Name != c.job.Answer })
+		}
 	case c.job.Tools == nil || c.job.Tools.Spent() || !c.fits(0) || len(c.request.Turns)+1 >= maxTurns:
 		c.closed = true
 		c.step("limit", "no more tool calls")
-		last.Text += fmt.Sprintf("\n\nYou have reached the tool-call limit. Call %s now, with what you know.", c.job.Answer)
+		turn.Results[len(turn.Results)-1].Text += fmt.Sprintf("\n\nYou have reached the tool-call limit. Call %s now, with what you know.", c.job.Answer)
 	}
 	return nil
 }

@@ -227,3 +227,16 @@ func BenchmarkCall(b *testing.B) {
 		})
 	}
 }
+
+func TestSignedThinkingKeepsItsTools(t *testing.T) {
+	loop := read("a.go")
+	loop.Thinking = "pondering"
+	r := newRig(t, llm.Anthropic, script(loop))
+	r.options.Settings.Thinking = llm.High
+	_, err := r.work()
+	wantError(t, err, "tool-call limit")
+	requests := r.server.Requests()
+	if first, last := requests[0].Tools, requests[len(requests)-1].Tools; !slices.Equal(first, last) {
+		t.Errorf("the tools changed from %v to %v", first, last)
+	}
+}
