@@ -109,7 +109,12 @@ func statusOf(name string, all ...work) status {
 		}
 		s.TimedOut = s.TimedOut || w.Trace.TimedOut
 		s.Attempts += w.Trace.Attempts
-		s.Missing, s.Invalid = append(s.Missing, w.Trace.Missing...), append(s.Invalid, w.Trace.Invalid...)
+		for _, name := range w.Trace.Missing {
+			if !slices.Contains(s.Missing, name) {
+				s.Missing = append(s.Missing, name)
+			}
+		}
+		s.Invalid = append(s.Invalid, w.Trace.Invalid...)
 		s.Usage.Add(w.Usage)
 		s.Assignments = append(s.Assignments, w.ID)
 	}

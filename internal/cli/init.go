@@ -83,7 +83,7 @@ func (app *App) savePanel(ctx context.Context, site *launch.Site) error {
 		models = append(models, name)
 	}
 	if lineup.Guard != nil {
-		return lineup.Guard
+		return fmt.Errorf("%w; tribunal init --min-vendors %d saves a lower bar with this panel", lineup.Guard, max(1, len(lineup.Vendors)))
 	}
 	if lineup.AnalyzersOnly {
 		models = []string{review.Builtin}

@@ -87,7 +87,14 @@ func (b *builder) profile(own string) string {
 	return cmp.Or(own, b.Settings.Profile)
 }
 
+// policy is for programs. One may print the key of any provider, on the panel or not.
 func (b *builder) policy() attempt.Policy {
+	for _, p := range b.providers {
+		b.route(p.name)
+		for _, variable := range p.keyVariables {
+			b.hide(b.Getenv(variable))
+		}
+	}
 	return attempt.Policy{Timeout: b.Settings.Timeout, Retries: b.Settings.Retries, Mask: b.Masker.Mask}
 }
 

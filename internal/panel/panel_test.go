@@ -287,3 +287,26 @@ func TestMaxTokens(t *testing.T) {
 		}
 	}
 }
+
+func TestACommandCannotPrintAnotherProvidersKey(t *testing.T) {
+	o := options(t, "mine", append(keys, "ANTHROPIC_AUTH_TOKEN=second-choice")...)
+	o.Settings.Commands = map[string]config.Command{"mine": {Run: "env"}}
+	write(t, filepath.Join(o.ConfigDir, "keys", "xai"), "from-a-file\n")
+	build(t, o)
+	for _, key := range []string{"key-openai", "second-choice", "from-a-file"} {
+		if o.Masker.Mask(key) == key {
+			t.Errorf("%s is not masked", key)
+		}
+	}
+}
+
+func TestRegions(t *testing.T) {
+	p, _ := build(t, options(t, "", "AWS_BEARER_TOKEN_BEDROCK=key-bedrock", "AWS_REGION=eu-west-1"))
+	if r := p.Workers[0].Reviewer(); !strings.HasPrefix(r.Name, "bedrock/global.anthropic.") || r.Prices == nil {
+		t.Errorf("in Europe the default is %+v", r)
+	}
+	r := newBuilder(options(t, "", "OPENAI_API_KEY=key-openai", "OPENAI_BASE_URL=https://eu.api.openai.com/v1")).route("openai")
+	if got := r.endpointFor("gpt-5").Protocol; got != llm.Responses {
+		t.Errorf("a regional host of OpenAI is spoken to in %s", got)
+	}
+}

@@ -117,6 +117,10 @@ func (o Options) bedrock(r *route) error {
 	e := &r.endpoint
 	e.Region, e.Credentials = o.first("AWS_REGION", "AWS_DEFAULT_REGION"), o.Getenv("AWS_PROFILE")
 	e.Metadata = strings.EqualFold(o.Getenv("AWS_EC2_METADATA_DISABLED"), "false")
+	if e.Region != "" && !strings.HasPrefix(e.Region, "us-") {
+		// The default model's inference profile exists only in the US regions.
+		r.model = "global." + strings.TrimPrefix(r.model, "us.")
+	}
 	o.hide(o.Getenv("AWS_SECRET_ACCESS_KEY"))
 	o.hide(o.Getenv("AWS_SESSION_TOKEN"))
 	switch {
@@ -173,7 +177,8 @@ func (r *route) endpointFor(id string) llm.Endpoint {
 	e, maker := r.endpoint, catalogue.Vendor(id)
 	switch {
 	case r.declared.Protocol != "":
-	case r.name == "openai" && r.moved == "", r.platform == llm.Azure && (maker == "openai" || maker == ""):
+	case r.name == "openai" && (r.moved == "" || strings.HasSuffix(r.moved, ".api.openai.com")),
+		r.platform == llm.Azure && (maker == "openai" || maker == ""):
 		e.Protocol = llm.Responses
 	case r.name == "openai" && maker == "openai":
 		e.Platform = llm.OpenAI

@@ -106,11 +106,12 @@ func (f folder) read(name string) ([]byte, error) {
 // checkRun refuses a file that carries another run's id. Carrying none is fine.
 func (f folder) checkRun(name string, text []byte) error {
 	var carried struct {
-		RunID any `json:"run_id"`
+		Snake any `json:"run_id"`
+		Camel any `json:"runId"`
 	}
 	// Decoding stops at the object's end, so a code fence around it hides no id. Accept judges the rest.
 	_ = json.NewDecoder(bytes.NewReader(text[max(bytes.IndexByte(text, '{'), 0):])).Decode(&carried)
-	if id := carried.RunID; id != nil && id != "" && id != f.job.Assignment.RunID {
+	if id := cmp.Or(carried.Snake, carried.Camel); id != nil && id != "" && id != f.job.Assignment.RunID {
 		return fmt.Errorf("%s carries the id of another run (%v): use $TRIBUNAL_RUN_ID", name, id)
 	}
 	return nil
@@ -118,10 +119,16 @@ func (f folder) checkRun(name string, text []byte) error {
 
 // failure is the error that a sentinel reports, or "".
 func failure(sentinel []byte) string {
-	var done struct{ Status, Error string }
+	done := struct {
+		Status, Error string
+		OK, Success   bool
+	}{OK: true, Success: true}
 	_ = json.Unmarshal(sentinel, &done) // A sentinel of another shape reports nothing.
-	if status := strings.ToLower(done.Status); status == "failed" || status == "error" {
+	switch status := strings.ToLower(done.Status); {
+	case status == "failed" || status == "failure" || status == "error":
 		return cmp.Or(done.Error, "its status is "+status)
+	case !done.OK || !done.Success:
+		return cmp.Or(done.Error, "it denies success")
 	}
 	return done.Error
 }
