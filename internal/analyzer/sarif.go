@@ -1,6 +1,7 @@
 package analyzer
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -22,6 +23,8 @@ import (
 const (
 	maxSARIFBytes   = 64 << 20
 	maxSARIFResults = 1000
+	// maxSARIFObjects bounds memory, as an empty object takes a hundred times its size once read.
+	maxSARIFObjects = 1_000_000
 )
 
 // sarifRun holds the parts of a SARIF 2.1.0 run that make claims.
@@ -83,12 +86,13 @@ func SARIF(path, root string) (Analyzer, error) {
 	}
 	return Analyzer{Name: "sarif/" + filepath.Base(path), Run: func(_ context.Context, snap *snapshot.Snapshot, _ *graph.Graph) ([]review.Claim, error) {
 		var (
-			claims []review.Claim
-			failed error
+			claims  []review.Claim
+			failed  error
+			results int
 		)
 		files := newChangedFiles(snap, root)
 		for _, run := range runs {
-			claims = append(claims, run.claims(files)...)
+			claims, results = append(claims, run.claims(files)...), results+len(run.Results)
 			for _, i := range run.Invocations {
 				if i.ExecutionSuccessful != nil && !*i.ExecutionSuccessful && len(run.Results) == 0 {
 					failed = fmt.Errorf("%s says that %.60q failed to run: run it again", path, run.Tool.Driver.Name)
@@ -97,6 +101,10 @@ func SARIF(path, root string) (Analyzer, error) {
 		}
 		if len(claims) > maxSARIFResults {
 			return nil, fmt.Errorf("%s has %d results in the change, and the limit is %d: turn off the linter's noisiest rules", path, len(claims), maxSARIFResults)
+		}
+		if failed == nil && len(claims) == 0 && results > 0 {
+			// Paths that match no file look the same, and must not pass for a clean result.
+			return nil, Skip{fmt.Sprintf("it holds %s, none of them open on an added line", review.Count(results, "result"))}
 		}
 		return claims, failed
 	}}, nil
@@ -114,6 +122,9 @@ func readSARIF(path string) ([]sarifRun, error) {
 	}
 	if len(data) > maxSARIFBytes {
 		return nil, fmt.Errorf("it is larger than the limit of %d MB", maxSARIFBytes>>20)
+	}
+	if bytes.Count(data, []byte("{")) > maxSARIFObjects {
+		return nil, fmt.Errorf("it holds more than the limit of %d objects: run the linter on the changed files", maxSARIFObjects)
 	}
 	var log struct {
 		Version string

@@ -1,6 +1,7 @@
 package analyzer
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -37,7 +38,9 @@ func TestSARIF(t *testing.T) {
 		}
 		claims, err := a.Run(t.Context(), snap, nil)
 		if want == "" {
-			expect(t, claims, err)
+			if _, skipped := errors.AsType[Skip](err); !skipped || len(claims) > 0 {
+				t.Errorf("%s %s%s: got %+v, %v; want a skip", artifact, region, rest, claims, err)
+			}
 		} else {
 			expect(t, claims, err, "src/a b.go:2 "+want)
 		}
@@ -78,5 +81,11 @@ func TestWhatIsNotSARIFIsRefused(t *testing.T) {
 		if _, err := sarif(t, text); err == nil || !strings.Contains(err.Error(), "lint.sarif: it is not SARIF") {
 			t.Errorf("%q: got %v", text, err)
 		}
+	}
+}
+
+func TestTooManyObjectsAreRefused(t *testing.T) {
+	if _, err := sarif(t, `{"runs":[{"results":[`+strings.Repeat("{},", maxSARIFObjects)+`{}]}]}`); err == nil || !strings.Contains(err.Error(), "limit") {
+		t.Errorf("got %v", err)
 	}
 }
