@@ -7,9 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"github.com/tribunal-review/tribunal/internal/review"
+	"github.com/tribunal-review/tribunal/internal/textfile"
 )
 
 // check finds the faults that lie between keys, or that a value's type does not show.
@@ -41,8 +40,8 @@ func (s *Settings) check() error {
 	}
 	for _, k := range Keys() {
 		for _, glob := range globs[k.Name] {
-			if !doublestar.ValidatePattern(glob) {
-				return s.Fault(k.Name, fmt.Errorf("%q is not a valid glob", glob))
+			if err := textfile.CheckGlob(glob); err != nil {
+				return s.Fault(k.Name, err)
 			}
 		}
 		for _, name := range profiles[k.Name] {

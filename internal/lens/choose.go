@@ -48,12 +48,13 @@ func matchGlob(glob, name string) bool {
 }
 
 // Choose turns the names given to --lens into ids, in the order of lenses. A
-// name is an id, a family, or the last part of exactly one id.
+// name is an id, a family, or the last part of exactly one id. It also picks
+// the team practice that had to give that id up.
 func Choose(lenses []review.Lens, names []string) ([]string, error) {
 	chosen := map[string]bool{}
 	for _, name := range names {
 		want := strings.Trim(strings.ToLower(strings.TrimSpace(name)), "/")
-		ids := idsOf(lenses, func(id string) bool { return id == want || within(id, want) })
+		ids := idsOf(lenses, func(id string) bool { return id == want || within(id, want) || id == practiceFamily+want })
 		if len(ids) == 0 {
 			if ids = idsOf(lenses, func(id string) bool { return path.Base(id) == want }); len(ids) > 1 {
 				return nil, fmt.Errorf("the lens %q could be %s: give its whole id", name, strings.Join(ids, " or "))

@@ -170,7 +170,8 @@ func TestErrorsNameFileAndLine(t *testing.T) {
 		{"l.yaml", "- brief: x", "l.yaml:1: this lens has no id"},
 		{"l.yaml", "- a\n", "l.yaml:1: expected settings"},
 		{"l.json", "[]", "holds no list"},
-		{"l.json", strings.Repeat("[", 100_000), "brackets"},
+		{"l.json", strings.Repeat("[", 100_000), "nested deeper"},
+		{"l.yaml", strings.Repeat("- ", 100_000), "nested deeper"},
 	} {
 		_, _, err := Load(Sources{Paths: []string{filepath.Join(write(t, files{c.name: c.text}), c.name)}})
 		if err == nil || !strings.Contains(err.Error(), c.want) {
@@ -238,4 +239,19 @@ func FuzzParse(f *testing.F) {
 		ruleLines(brief)
 		_, _, _ = readBar(document{"readme", "README.md", text})
 	})
+}
+
+func TestSettingsInAReadmeAreNotLostSilently(t *testing.T) {
+	_, _, err := Load(repository(files{"team/README.md": "---\ndormant: true\n---\nShared", "team/a.md": "A"}))
+	if err == nil || !strings.Contains(err.Error(), "rename it _family.md") {
+		t.Errorf("got %v", err)
+	}
+	load(t, repository(files{"team/README.md": "---\nlayout: page\n---\nFor people", "team/a.md": "A"}))
+}
+
+func TestANameAlsoPicksThePracticeThatSharesIt(t *testing.T) {
+	ids, err := Choose([]review.Lens{{ID: "security"}, {ID: "tests"}, {ID: "practice/security"}}, []string{"security"})
+	if err != nil || !slices.Equal(ids, []string{"security", "practice/security"}) {
+		t.Errorf("got %v, %v", ids, err)
+	}
 }

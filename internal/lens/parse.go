@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/bmatcuk/doublestar/v4"
+	"github.com/tribunal-review/tribunal/internal/textfile"
 )
 
 // parseLens reads a lens's or a family's Markdown file.
@@ -128,8 +128,8 @@ func (e *entry) setKey(key string, v value) (err error) {
 
 func parseGlob(v value) (string, error) {
 	glob, err := v.text()
-	if bare := strings.TrimPrefix(glob, "!"); err == nil && (bare == "" || !doublestar.ValidatePattern(bare)) {
-		err = fmt.Errorf("%q is not a valid glob", glob)
+	if err == nil {
+		err = textfile.CheckGlob(strings.TrimPrefix(glob, "!"))
 	}
 	return glob, err
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/tribunal-review/tribunal/internal/review"
 )
 
+const practiceFamily = "practice/"
+
 // readPractices makes one lens for each value of "lens:" in a folder's Markdown
 // files. An id that a known lens has is put in the family "practice".
 func readPractices(dir string, known []review.Lens) (lenses []review.Lens, warnings []string, err error) {
@@ -61,7 +63,7 @@ func readPractices(dir string, known []review.Lens) (lenses []review.Lens, warni
 			Inherited: []string{bar}, Brief: strings.Join(briefs[id], "\n\n"), Rules: rules[id],
 		}
 		for slices.ContainsFunc(slices.Concat(known, lenses), func(other review.Lens) bool { return other.ID == l.ID }) {
-			l.ID = "practice/" + l.ID
+			l.ID = practiceFamily + l.ID
 		}
 		lenses = append(lenses, l)
 	}

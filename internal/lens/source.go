@@ -93,10 +93,13 @@ func (f folder) read() ([]entry, error) {
 	}
 	var entries []entry
 	for _, d := range documents {
+		e, err := parseLens(d, f.source)
 		if path.Base(d.name) == "readme" {
+			if err == nil && (e.paths != nil || e.needs != nil || e.effort != "" || e.dormant != nil) {
+				return nil, fmt.Errorf("%s holds lens settings, but a README is for people: rename it %s.md to give them to its folder", d.where, familyFile)
+			}
 			continue
 		}
-		e, err := parseLens(d, f.source)
 		if err != nil {
 			return nil, err
 		}

@@ -6,13 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/parser"
-)
 
-// maxBrackets bounds nesting, which costs the parser far more than length does.
-const maxBrackets = 5000
+	"github.com/tribunal-review/tribunal/internal/textfile"
+)
 
 // value is a YAML or JSON value that knows where it was written. The zero value is null.
 type value struct {
@@ -27,26 +24,11 @@ type field struct {
 }
 
 func parseYAML(text, file string) (value, error) {
-	if strings.Count(text, "[")+strings.Count(text, "{") > maxBrackets {
-		return value{}, fmt.Errorf("%s has more than the limit of %d brackets", file, maxBrackets)
+	root, line, err := textfile.YAML(text + "\n")
+	if err != nil {
+		return value{}, fmt.Errorf("%s:%d: %w", file, line, err)
 	}
-	parsed, err := parser.ParseBytes([]byte(text+"\n"), 0)
-	if e, ok := errors.AsType[yaml.Error](err); ok && e.GetToken() != nil {
-		return value{}, fmt.Errorf("%s:%d: %s", file, e.GetToken().Position.Line, e.GetMessage())
-	} else if err != nil {
-		return value{}, fmt.Errorf("%s: %w", file, err)
-	}
-	root := value{file: file}
-	for _, doc := range parsed.Docs {
-		if doc.Body == nil || doc.Body.Type() == ast.DirectiveType {
-			continue
-		}
-		if root.node != nil {
-			return value{}, fmt.Errorf("%s: a second YAML document starts: keep to one", value{doc.Body, file}.where())
-		}
-		root.node = doc.Body
-	}
-	return root, nil
+	return value{root, file}, nil
 }
 
 func (v value) null() bool { return v.node == nil || v.node.Type() == ast.NullType }

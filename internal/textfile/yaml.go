@@ -1,0 +1,67 @@
+package textfile
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
+	"github.com/goccy/go-yaml/parser"
+	"github.com/goccy/go-yaml/token"
+)
+
+// Limits on YAML. The parser takes quadratic time on many keys, and quadratic memory on deep nesting.
+const (
+	MaxNesting = 32
+	MaxKeys    = 5000
+)
+
+// YAML parses a text of one document, whose root is nil where it is empty. An error comes with its line.
+func YAML(text string) (root ast.Node, line int, err error) {
+	tokens := lexer.Tokenize(text)
+	if line, err := checkSize(tokens); err != nil {
+		return nil, line, err
+	}
+	tree, err := parser.Parse(tokens, 0)
+	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
+		return nil, syntax.GetToken().Position.Line, fmt.Errorf("not valid YAML: %s", syntax.GetMessage())
+	} else if err != nil {
+		return nil, 1, err
+	}
+	for _, doc := range tree.Docs {
+		if doc.Body == nil || doc.Body.Type() == ast.DirectiveType {
+			continue
+		}
+		if root != nil {
+			return nil, doc.Body.GetToken().Position.Line, errors.New("a second YAML document starts here; keep one")
+		}
+		root = doc.Body
+	}
+	return root, 0, nil
+}
+
+// checkSize counts keys, and the nesting of brackets and of dashes on one line.
+func checkSize(tokens token.Tokens) (line int, err error) {
+	keys, brackets, dashes := 0, 0, 0
+	for _, t := range tokens {
+		switch t.Type {
+		case token.MappingValueType:
+			keys++
+		case token.SequenceStartType, token.MappingStartType:
+			brackets++
+		case token.SequenceEndType, token.MappingEndType:
+			brackets--
+		}
+		if dashes++; t.Type != token.SequenceEntryType || t.Prev == nil || t.Prev.Position.Line != t.Position.Line {
+			dashes = 0
+		}
+		switch {
+		case brackets+dashes > MaxNesting:
+			return t.Position.Line, fmt.Errorf("nested deeper than the limit of %d", MaxNesting)
+		case keys > MaxKeys:
+			return t.Position.Line, fmt.Errorf("more than the limit of %d keys", MaxKeys)
+		}
+	}
+	return 0, nil
+}
