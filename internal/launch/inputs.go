@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/tribunal-review/tribunal/internal/analyzer"
 	"github.com/tribunal-review/tribunal/internal/bundle"
 	"github.com/tribunal-review/tribunal/internal/config"
@@ -187,7 +189,8 @@ func (s *Site) readSetting(key, path string) (string, error) {
 	if err != nil {
 		return "", s.Settings.Fault(key, err)
 	}
-	return string(text), nil
+	// CI logs are saved with their colours.
+	return ansi.Strip(strings.ToValidUTF8(string(text), "\uFFFD")), nil
 }
 
 // compareWith resolves Since: the review's last run, another run, or a bundle's folder.
