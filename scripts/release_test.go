@@ -57,7 +57,7 @@ func TestRealCloneReviews(t *testing.T) {
 	}
 	clone, bin := t.TempDir(), t.TempDir()
 	build(t, clone, "git", "clone", "--quiet", "file://"+source, ".")
-	build(t, clone, "env", "GOBIN="+bin, "go", "install", "./cmd/tribunal")
+	build(t, clone, "env", "GOBIN="+bin, "go", "install", "-buildvcs=true", "./cmd/tribunal")
 	if err := os.RemoveAll(clone); err != nil {
 		t.Fatal(err)
 	}

@@ -27,6 +27,7 @@ var conformance = map[string]func(*testing.T, Options){
 	"prune":      testPrune,
 	"events":     testEvents,
 	"items":      testItems,
+	"stats":      testStats,
 	"newer":      testNewer,
 }
 
