@@ -84,6 +84,7 @@ func (r *Review) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	r.assemble()
+	r.labelPull()
 	r.request.Notices = append(r.request.Notices, r.surprises()...)
 	if r.request.Review, err = s.reviewOf(ctx, r.Store, r.Snapshot.Snapshot); err != nil {
 		return err

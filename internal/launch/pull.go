@@ -118,3 +118,10 @@ func (r *Review) Start(ctx context.Context) (created bool, err error) {
 	}
 	return created, r.restoreMarks(ctx)
 }
+
+// labelPull words a pull request's scope by its number, not by the range that stands for it.
+func (r *Review) labelPull() {
+	if pr, snap := r.Site.PullRequest, r.Snapshot; pr != nil {
+		snap.Label = fmt.Sprintf("pull request %d (%.7s..%.7s)", pr.Number, snap.BaseCommit, snap.HeadCommit)
+	}
+}

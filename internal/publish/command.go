@@ -20,7 +20,7 @@ type Command struct {
 	Rest string
 }
 
-// Commands reads a comment. Quotations, code and tribunal's own comments hold none.
+// Commands reads a comment. Quotations, code, hidden text and tribunal's own comments hold none.
 func Commands(body string) (commands []Command) {
 	if _, ours := parseMarker(body); ours {
 		return nil
@@ -31,11 +31,13 @@ func Commands(body string) (commands []Command) {
 		indented := strings.HasPrefix(line, "    ") || strings.HasPrefix(line, "\t")
 		switch words := strings.Fields(text); {
 		case fence != "":
-			if strings.HasPrefix(text, fence) {
+			if strings.HasPrefix(text, fence) || fence == "-->" && strings.Contains(text, fence) {
 				fence = ""
 			}
 		case strings.HasPrefix(text, "```") || strings.HasPrefix(text, "~~~"):
 			fence = text[:len(text)-len(strings.TrimLeft(text, text[:1]))]
+		case strings.HasPrefix(text, "<!--") && !strings.Contains(text, "-->"):
+			fence = "-->"
 		case !indented && len(words) > 1 && strings.EqualFold(words[0], "/tribunal"):
 			commands = append(commands, Command{strings.ToLower(words[1]), strings.Join(words[2:], " ")})
 		}

@@ -127,11 +127,11 @@ func trimmed(f review.Finding) review.Finding {
 // weight is all of a finding that moves the verdict, and nothing that it says.
 func weight(f review.Finding) review.Finding {
 	w := review.Finding{
-		ID: f.ID, Status: f.Status, Blocks: f.Blocks, Claim: review.Claim{Severity: f.Severity}, Fact: f.Fact, Origin: f.Origin,
-		Owed: f.Owed, Stood: f.Stood, OutOfScope: f.OutOfScope, MergedInto: f.MergedInto,
+		ID: f.ID, Status: f.Status, Blocks: f.Blocks, Claim: review.Claim{Severity: f.Severity}, Claimed: f.Claimed, Lowered: f.Lowered,
+		Fact: f.Fact, Origin: f.Origin, Owed: f.Owed, Stood: f.Stood, OutOfScope: f.OutOfScope, MergedInto: f.MergedInto,
 	}
 	if f.Ruling != nil {
-		w.Ruling = &review.Ruling{Ruling: f.Ruling.Ruling, PreExisting: f.Ruling.PreExisting}
+		w.Ruling = &review.Ruling{Ruling: f.Ruling.Ruling, Severity: f.Ruling.Severity, PreExisting: f.Ruling.PreExisting}
 	}
 	if f.ConfirmedIn != nil {
 		w.ConfirmedIn = &review.Sighting{}

@@ -194,18 +194,24 @@ func (t *Target) sendSummary(ctx context.Context, o *Outbox) error {
 	if err != nil {
 		return err
 	}
-	if old != nil {
-		err = t.Client.Edit(ctx, *old, o.board.signer.seal(o.Summary, summaryKind, payload, old.Author.Login))
-	}
-	if old == nil || o.anothers(*old, err) {
-		var posted forge.Comment
-		posted, err = t.Client.Post(ctx, o.board.signer.seal(o.Summary, summaryKind, payload, o.board.self))
-		o.SummaryURL = posted.URL
-	}
-	if err != nil {
+	if o.SummaryURL, err = t.writeSummary(ctx, o, payload); err != nil {
 		return fmt.Errorf("write the summary: %w", err)
 	}
 	return nil
+}
+
+// writeSummary edits the newest summary; where the forge keeps that to its author, our own; else it posts one.
+func (t *Target) writeSummary(ctx context.Context, o *Outbox, payload string) (url string, err error) {
+	for _, old := range []*forge.Comment{o.board.summary, o.board.own} {
+		if old == nil {
+			continue
+		}
+		if err := t.Client.Edit(ctx, *old, o.board.signer.seal(o.Summary, summaryKind, payload, old.Author.Login)); !o.anothers(*old, err) {
+			return old.URL, err
+		}
+	}
+	posted, err := t.Client.Post(ctx, o.board.signer.seal(o.Summary, summaryKind, payload, o.board.self))
+	return posted.URL, err
 }
 
 func (t *Target) sendStatus(ctx context.Context, o *Outbox) error {

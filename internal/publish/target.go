@@ -95,7 +95,8 @@ type board struct {
 	self   string
 	// comments are all of them, oldest first.
 	comments []forge.Comment
-	summary  *forge.Comment
+	// summary holds the newest record. Own is the first that this login wrote.
+	summary, own *forge.Comment
 	// ledger is the newest that the key signed, or nil.
 	ledger *ledger
 	// threads are our inline comments, and event the marker of our last review that was more than a comment.
@@ -158,6 +159,9 @@ func (b *board) take(c forge.Comment, m marker, signed bool) error {
 		l, err := unpack(m.payload)
 		if err != nil {
 			return fmt.Errorf("read the record in %s: %w", c.URL, err)
+		}
+		if strings.EqualFold(c.Author.Login, b.self) {
+			b.own = cmp.Or(b.own, &c)
 		}
 		// A copy of an older summary, posted through our login, loses to the newer one.
 		if b.ledger == nil || l.Serial > b.ledger.Serial {

@@ -24,7 +24,7 @@ type call struct {
 func handle[I any](s *Server, route string, serve func(call, I) (int, any)) {
 	s.api.HandleFunc(route, func(w http.ResponseWriter, r *http.Request) {
 		c := call{Request: r, header: w.Header()}
-		token := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
+		token, _, _ := strings.Cut(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), "+")
 		if i := slices.IndexFunc(accounts, func(a string) bool { return Token(a) == token }); i >= 0 {
 			c.account = accounts[i]
 		}
@@ -94,7 +94,7 @@ type diffLine struct{ hunk, old, new int }
 func (s *Server) diffLines(pull *Pull, head, path string) (lines []diffLine) {
 	var at diffLine
 	inFile := false
-	for line := range strings.SplitSeq(s.run("-c", "core.quotePath=false", "diff", "--find-renames", pull.Base+"..."+head), "\n") {
+	for line := range strings.SplitSeq(s.run("-c", "core.quotePath=false", "diff", "--text", "--find-renames", pull.Base+"..."+head), "\n") {
 		switch {
 		case strings.HasPrefix(line, "diff --git "):
 			inFile, at = strings.HasSuffix(line, " b/"+path), diffLine{}

@@ -35,7 +35,7 @@ DB_TYPE = sqlite3
 SQLITE_JOURNAL_MODE = WAL
 [security]
 INSTALL_LOCK = true
-PASSWORD_HASH_ALGO = dummy
+PASSWORD_HASH_ALGO = pbkdf2$1$16
 DISABLE_GIT_HOOKS = true
 [queue]
 TYPE = channel

@@ -35,7 +35,7 @@ const (
 
 var accounts = []string{Bot, ReadOnly, Writer, Reader}
 
-// Token is an account's token on a fake.
+// Token is an account's token on a fake. With a plus sign and anything after it, it is another token of the same account.
 func Token(account string) string { return "fake-token-of-" + account }
 
 // T is the part of a test that a server needs.
