@@ -15,6 +15,9 @@ import (
 // IgnoreFile lists the findings that a whole team ignores, from the repository's root.
 const IgnoreFile = ".tribunal/ignore.json"
 
+// maxIgnoreObjects bounds the memory that decoding takes.
+const maxIgnoreObjects = 100_000
+
 type ignoreDocument struct {
 	Version  int              `json:"version"`
 	Findings []review.Ignored `json:"findings"`
@@ -40,6 +43,9 @@ func parseIgnored(text []byte) ([]review.Ignored, error) {
 		return nil, nil
 	}
 	origin := Origin{Layer: Repository, Source: IgnoreFile}
+	if bytes.Count(text, []byte("{")) > maxIgnoreObjects {
+		return nil, &Error{Origin: origin, Err: fmt.Errorf("the file holds more than the limit of %d objects; remove entries that no longer match", maxIgnoreObjects)}
+	}
 	document := ignoreDocument{Version: Version}
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()

@@ -65,6 +65,7 @@ func TestBadIgnoreFiles(t *testing.T) {
 		`{"finding": []}`:              `unknown field "finding"`,
 		`{"findings": [{"id": "a"}]}`:  "findings.0: an entry needs",
 		`{"findings": []} {"more": 1}`: "text follows",
+		strings.Repeat("{}", 100_001):  "more than the limit",
 	} {
 		if _, err := parseIgnored([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", text, err, want)

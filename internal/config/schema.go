@@ -2,7 +2,10 @@ package config
 
 import (
 	"reflect"
+	"slices"
 	"time"
+
+	"github.com/tribunal-review/tribunal/internal/review"
 )
 
 type object = map[string]any
@@ -69,6 +72,9 @@ func (k Key) schemaOf(t reflect.Type) object {
 			}
 		}
 		return schema
+	}
+	if t == reflect.TypeFor[review.Severity]() {
+		return object{"enum": slices.Concat(k.Enum, []string{"P0", "P1", "P2", "P3"})}
 	}
 	if len(k.Enum) > 0 {
 		return object{"enum": k.Enum}
