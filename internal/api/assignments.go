@@ -118,14 +118,14 @@ func (c *Call) take(ctx context.Context, a *review.Assignment, agent AgentName) 
 		return Conflict("%q completed assignment %s; if that is you, pass that name as agent", a.Owner, a.ID)
 	}
 	a.Owner = name
-	// Agents that give no name of their own cannot be told apart.
-	if a.Kind != review.Verify || agent.Agent == "" {
+	// Callers that give no agent's name in any way cannot be told apart.
+	if a.Kind != review.Verify || agent.Agent == "" && !c.Caller.Agent {
 		return nil
 	}
 	findings, _, err := c.Store.Findings(ctx, store.FindingFilter{RunID: a.RunID, IDs: a.Findings, Merged: true})
 	for _, f := range findings {
 		if slices.ContainsFunc(f.Candidates, func(c review.Candidate) bool { return c.Reviewer == outsider(name) }) {
-			return Conflict("%q raised finding %s, so another agent must verify it", name, f.ID)
+			return Conflict("%q raised finding %s, so another agent must verify it, and pass its own name as agent", name, f.ID)
 		}
 	}
 	return err
@@ -169,7 +169,10 @@ func updateAssignment(ctx context.Context, c *Call, in AssignmentEdit) (stored r
 	if (in.Status == review.Failed || in.Status == review.Skipped) && strings.TrimSpace(in.Reason) == "" {
 		return stored, Invalid("reason: a %s assignment needs one", in.Status)
 	}
-	settled, err := c.rework(ctx, func(*launch.Review) error {
+	settled, err := c.rework(ctx, func(r *launch.Review) error {
+		if in.Status == review.Complete && slices.ContainsFunc(r.Pass.Record().Findings, func(f review.Finding) bool { return f.Owed && f.Verifying == in.AssignmentID }) {
+			return Conflict("assignment %s still owes rulings: submit_rulings completes it", in.AssignmentID)
+		}
 		return c.Store.AmendCandidates(ctx, in.AssignmentID, func(a *review.Assignment, have []review.Candidate) ([]review.Candidate, error) {
 			err := cmp.Or(c.take(ctx, a, in.AgentName), in.apply(a, len(have)))
 			stored = *a

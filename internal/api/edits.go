@@ -83,7 +83,7 @@ func updateFinding(ctx context.Context, c *Call, in FindingEdit) (out ShownFindi
 		pass = r.Pass
 	}
 	err = c.Store.Change(ctx, c.Place.ReviewID, func(w store.Writer) error {
-		r, err := w.Amend(c.Place.RunID, func(r *review.Record) error { return in.apply(r, pass) })
+		r, err := w.Amend(c.Place.RunID, func(r *review.Record) error { return in.apply(ctx, c, r, pass) })
 		if err != nil {
 			return err
 		}
@@ -99,7 +99,7 @@ func (c *Call) askedAbout(ctx context.Context, findingID string) bool {
 	return err == nil && m.FindingID == findingID
 }
 
-func (in FindingEdit) apply(r *review.Record, pass *engine.Pass) error {
+func (in FindingEdit) apply(ctx context.Context, c *Call, r *review.Record, pass *engine.Pass) error {
 	f := lookUp(r.Findings, in.FindingID)
 	if f == nil {
 		return notFound("finding %s has been deleted", in.FindingID)
@@ -123,7 +123,7 @@ func (in FindingEdit) apply(r *review.Record, pass *engine.Pass) error {
 		if target == f {
 			return Invalid("merged_into: %s would be merged into itself", f.ID)
 		}
-		if err := checkMerge(r.Findings, f, target, "", *in.MergedInto); err != nil {
+		if err := cmp.Or(checkMerge(r.Findings, f, target, "", *in.MergedInto), c.mayHide(f)); err != nil {
 			return err
 		}
 		in.MergedInto, f.Number = &target.ID, 0
@@ -139,6 +139,14 @@ func (in FindingEdit) apply(r *review.Record, pass *engine.Pass) error {
 		}
 	}
 	fields, err := fieldsOf[any](in.Wording)
+	switch {
+	case err != nil || in.Severity == nil:
+	case c.Caller.Agent && c.Caller.Message == "" && unheard(f):
+		fields[review.ClaimedEdit] = fields["severity"]
+		delete(fields, "severity")
+	default:
+		err = c.mayLower(ctx, f, review.Severity(*in.Severity), r.Run.Rules.FailOn)
+	}
 	for name, value := range fields {
 		err = cmp.Or(err, overwrite(f, name, value))
 	}
@@ -198,6 +206,9 @@ func deleteFinding(ctx context.Context, c *Call, in FindingName) (Deleted, error
 		}
 		if f.First != nil || f.Carried || c.Caller.Message != "" || slices.ContainsFunc(f.Candidates, foreign) {
 			return Conflict("finding %s is not yours to take back: an earlier run or another kind of reviewer raised it; dismiss it", f.ID)
+		}
+		if err := c.mayWithdraw(f); err != nil {
+			return err
 		}
 		for _, candidate := range f.Candidates {
 			candidate.Withdrawn = true

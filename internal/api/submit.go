@@ -81,21 +81,27 @@ func replaceFindings(ctx context.Context, c *Call, in Batch) (Submitted, error) 
 func (c *Call) submit(ctx context.Context, in Batch, replace bool) (Submitted, error) {
 	out := Submitted{Findings: []ShownFinding{}}
 	r, err := c.rework(ctx, func(r *launch.Review) error {
-		return c.Store.AmendCandidates(ctx, in.AssignmentID, func(a *review.Assignment, have []review.Candidate) ([]review.Candidate, error) {
+		var changed []review.Candidate
+		err := c.Store.AmendCandidates(ctx, in.AssignmentID, func(a *review.Assignment, have []review.Candidate) ([]review.Candidate, error) {
 			if a.Kind != review.Find {
 				return nil, Invalid("assignment %s takes rulings, not findings", a.ID)
 			}
 			if err := cmp.Or(c.take(ctx, a, in.AgentName), in.check(r.Pass.Record(), a, replace)); err != nil {
 				return nil, err
 			}
-			changed, count := in.changes(a, have, replace)
+			var count int
+			changed, count = in.changes(a, have, replace)
 			if a.Status != review.Complete {
 				begin(a)
 			}
 			fitOutcome(a, count)
 			out.Assignment = *a
-			return changed, nil
+			return changed, c.mayRevise(r.Pass.Record(), changed)
 		})
+		if err != nil {
+			return err
+		}
+		return c.dropStaleEdits(context.WithoutCancel(ctx), r.Pass.Record().Findings, changed)
 	})
 	if err == nil && slices.ContainsFunc(in.Findings, func(d IndexedDraft) bool { return d.MergedInto != "" }) {
 		r, err = c.Store.Amend(ctx, c.Place.RunID, in.merge)

@@ -107,7 +107,7 @@ type Rollup struct {
 	Advised  int            `json:"advised_blocking" doc:"Open findings that a reviewer advises to block on."`
 	Staged   int            `json:"staged"`
 	Posted   int            `json:"posted"`
-	Author   string         `json:"author_verdict" enum:"approve,comment,request_changes" doc:"What the open findings that are staged or posted would tell the author."`
+	Author   string         `json:"author_verdict" enum:"none,approve,comment,request_changes" doc:"What the findings that are staged or posted would tell the author. With nothing to tell, it is approve only if the whole change was reviewed."`
 }
 
 func rollUp(r *review.Record) Rollup {
@@ -130,6 +130,9 @@ func rollUp(r *review.Record) Rollup {
 		case up.Author == "approve" && (f.Status.Open() || f.Triage.Post == review.Staged):
 			up.Author = "comment"
 		}
+	}
+	if up.Author == "approve" && (up.Verdict == review.Incomplete || up.Verdict == review.OutOfScope) {
+		up.Author = "none"
 	}
 	return up
 }

@@ -21,9 +21,13 @@ const (
 	excerptLineBytes = 400
 )
 
-// Move puts a finding where somebody says it belongs.
+// Move puts a finding where somebody says it belongs. Outside the change, it still
+// names its cause, or the next run would take it for reverted.
 func (p *Pass) Move(f *review.Finding, to review.Location) {
-	f.Location, f.Warnings = p.locate(to)
+	from := f.Location
+	if f.Location, f.Warnings = p.locate(to); f.Cause == nil && !p.inDiff(f.Location) && p.snap.File(from.Path) != nil {
+		f.Cause = &from
+	}
 	f.Anchor, f.Pinned = review.Active, true
 	anchor(p.snap, f)
 }

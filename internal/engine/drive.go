@@ -178,6 +178,7 @@ func (p *Pass) decide(ctx context.Context, state review.State) (*review.Record, 
 			}
 		}
 		fold(rec.Findings, run.Rules)
+		skipNeedless(rec)
 		return nil
 	})
 	if err != nil {

@@ -150,6 +150,7 @@ func (p *Pass) newRun(ctx context.Context) review.Run {
 		Notices:    slices.Clone(req.Notices),
 	}
 	run.Rules.FailOn = cmp.Or(run.Rules.FailOn, review.High)
+	run.Rules.AnalyzersOnly = run.Rules.AnalyzersOnly && !req.Outside
 	run.Rules.ChosenLenses = len(req.Chosen) > 0 && !slices.Contains(req.Chosen, review.Generalist) && (len(req.Panel) > 0 || req.Outside)
 	for _, w := range req.Panel {
 		run.Panel = append(run.Panel, w.Reviewer())

@@ -194,6 +194,7 @@ func (p *Pass) inherit(earlier review.Finding) review.Finding {
 	f.ReviewID, f.RunID = p.rec.Run.ReviewID, p.rec.Run.ID
 	f.Number, f.Label, f.Owed, f.Verifying, f.Pinned = 0, "", false, "", false
 	f.Edits = maps.Clone(f.Edits)
+	delete(f.Edits, review.ClaimedEdit)
 	if !p.past.unfinished[earlier.RunID] {
 		f.Known = standing(earlier.Status)
 		f.Stood = f.Stood || earlier.Status.Open()

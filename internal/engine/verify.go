@@ -61,6 +61,22 @@ func (p *Pass) planVerify(pt *part, findings []review.Finding, all, finders []re
 	return planned
 }
 
+// skipNeedless ends each pending verify assignment whose findings have since been
+// withdrawn, rewritten or dismissed. Nobody would work it, so it would stay a gap.
+func skipNeedless(rec *review.Record) {
+	awaited := map[string]bool{}
+	for i := range rec.Findings {
+		if f := &rec.Findings[i]; f.Owed {
+			awaited[f.Verifying] = true
+		}
+	}
+	for i := range rec.Assignments {
+		if a := &rec.Assignments[i]; a.Kind == review.Verify && a.Status == review.Pending && !awaited[a.ID] {
+			a.Status, a.Reason = review.Skipped, "none of its findings waits for this ruling any more"
+		}
+	}
+}
+
 func (p *Pass) assignVerify(partID, reviewer, recheck string, batch ...*review.Finding) review.Assignment {
 	a := review.Assignment{RunID: p.rec.Run.ID, Kind: review.Verify, Shard: partID, Reviewer: reviewer, Recheck: recheck, Status: review.Pending}
 	a.ID = store.NewID()

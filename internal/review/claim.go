@@ -194,3 +194,12 @@ func Hash(parts ...string) string {
 	}
 	return hex.EncodeToString(h.Sum(nil))
 }
+
+// Slot names a candidate across its versions.
+type Slot struct {
+	AssignmentID string
+	Index        int
+}
+
+// Slot is the candidate's.
+func (c Candidate) Slot() Slot { return Slot{c.AssignmentID, c.Index} }

@@ -93,11 +93,18 @@ func (r *Record) coverage() Coverage {
 			why[a.Shard] = cmp.Or(a.Reason, "not finished")
 		}
 	}
+	// Choosing lenses excuses hunks that none of them applies to, not those that an agent passed over.
+	excused := r.Run.Rules.AnalyzersOnly || r.Run.Rules.ChosenLenses
+	for _, a := range r.Assignments {
+		if a.Status == Skipped && a.Reviewer == Outside && a.Owner != "" && r.covers(a) {
+			excused, why[a.Shard] = false, a.Reason
+		}
+	}
 	for _, h := range r.Plan.Ledger {
 		switch {
 		case len(readers[h.Shard]) > 0:
 			c.Reviewed++
-		case !r.Run.Rules.AnalyzersOnly && !r.Run.Rules.ChosenLenses:
+		case !excused:
 			c.Gaps = append(c.Gaps, Gap{h.Path, h.Start, h.End, cmp.Or(why[h.Shard], why[""], "no model is set up")})
 		}
 	}

@@ -27,9 +27,24 @@ func Derive(findings []Finding, rules Rules) {
 func unmergeStrays(findings []Finding) {
 	byID := index(findings)
 	for i := range findings {
-		if f := &findings[i]; f.shownBy(byID) == nil {
+		findings[i].edited("merged_into", &findings[i].MergedInto)
+	}
+	for i := range findings {
+		if f := &findings[i]; f.MergedInto != "" && f.shownBy(byID) == nil {
 			f.MergedInto = ""
+			delete(f.Edits, "merged_into")
 		}
+	}
+}
+
+// ClaimedEdit names the edit of a finding's claimed severity. Unlike one of its
+// severity, it yields to the verifier and lasts for one run.
+const ClaimedEdit = "claimed_severity"
+
+// edited sets a value to the edit of a field, if there is one.
+func (f *Finding) edited(field string, value any) {
+	if edit, found := f.Edits[field]; found {
+		_ = json.Unmarshal(edit, value)
 	}
 }
 
@@ -42,6 +57,7 @@ func index(findings []Finding) map[string]*Finding {
 }
 
 func (f *Finding) derive(rules Rules, byID map[string]*Finding) {
+	f.edited(ClaimedEdit, &f.Claimed)
 	f.Severity = cmp.Or(f.Claimed, f.Severity)
 	f.Claimed = f.Severity
 	if f.Ruling != nil && f.Ruling.Ruling == Present {

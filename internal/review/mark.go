@@ -83,6 +83,18 @@ type Triage struct {
 	FollowUpMark *Mark     `json:"follow_up_mark,omitempty"`
 }
 
+// Decisions lists the marks of people that still stand.
+func (t Triage) Decisions() []*Mark {
+	marks := []*Mark{t.Dismissed}
+	if t.Post != Held {
+		marks = append(marks, t.PostMark)
+	}
+	if t.FollowUp != FollowUpNone {
+		marks = append(marks, t.FollowUpMark)
+	}
+	return slices.DeleteFunc(marks, func(m *Mark) bool { return m == nil || m.Agent })
+}
+
 // Fold adds up one finding's marks, oldest first, as the given run sees them.
 func Fold(marks []Mark, runID string) Triage {
 	t := Triage{Post: Held, FollowUp: FollowUpNone}

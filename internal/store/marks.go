@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -90,16 +91,9 @@ func allows(f review.Finding, triage review.Triage, m review.Mark) error {
 
 // overwritten returns a person's decision that no longer stands after a mark.
 func overwritten(before, after review.Triage) *review.Mark {
-	for _, part := range []struct {
-		before, after *review.Mark
-		decided       bool
-	}{
-		{before.Dismissed, after.Dismissed, true},
-		{before.PostMark, after.PostMark, before.Post != review.Held},
-		{before.FollowUpMark, after.FollowUpMark, before.FollowUp != review.FollowUpNone},
-	} {
-		if part.decided && part.before != nil && !part.before.Agent && part.before != part.after {
-			return part.before
+	for _, m := range before.Decisions() {
+		if !slices.Contains(after.Decisions(), m) {
+			return m
 		}
 	}
 	return nil
