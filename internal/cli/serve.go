@@ -20,6 +20,7 @@ import (
 	"github.com/tribunal-review/tribunal/internal/launch"
 	"github.com/tribunal-review/tribunal/internal/standin"
 	"github.com/tribunal-review/tribunal/internal/team"
+	"github.com/tribunal-review/tribunal/internal/team/signin"
 	"github.com/tribunal-review/tribunal/internal/web"
 )
 
@@ -187,7 +188,7 @@ func runServe(ctx context.Context, app *App, o serveOptions) error {
 	if alone {
 		session.Mount(server)
 	} else {
-		web.Mount(server, teamSignIn)
+		web.Mount(server, teamSignIn, signin.LogoutPath)
 	}
 	if err := mountTeam(server, t, loopback); err != nil {
 		return err

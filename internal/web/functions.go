@@ -29,6 +29,7 @@ func (s *site) functions() template.FuncMap {
 			return toJSON(fields{"route": routes[name], "fields": dict(pairs...)})
 		},
 		"asset":      func(name string) string { return assets().folder + name },
+		"signOut":    func() string { return s.signOut },
 		"modules":    func() []string { return assets().modules },
 		"dict":       dict,
 		"list":       func(items ...any) []any { return items },

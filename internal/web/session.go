@@ -35,7 +35,7 @@ func NewLocalSession(token, user string) *LocalSession {
 
 // Mount adds the pages, and the way to sign in to them, to a server that uses Authenticate.
 func (l *LocalSession) Mount(server *api.Server) {
-	s := mount(server, signInPath)
+	s := mount(server, signInPath, "")
 	for _, method := range []string{http.MethodGet, http.MethodPost} {
 		server.HandleOpen(method+" "+signInPath, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { l.signIn(s, w, r) }))
 	}

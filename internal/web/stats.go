@@ -1,6 +1,8 @@
 package web
 
 import (
+	"slices"
+
 	"github.com/tribunal-review/tribunal/internal/api"
 	"github.com/tribunal-review/tribunal/internal/review"
 	"github.com/tribunal-review/tribunal/internal/store"
@@ -34,6 +36,8 @@ func (p statsView) Charts() []chart {
 	charts := []chart{{Title: "Reviewer", Rows: p.Reviewers}, {Title: "Lens", Rows: p.Lenses}}
 	for i := range charts {
 		c := &charts[i]
+		// One that neither raised nor cost anything has not been at work.
+		c.Rows = slices.DeleteFunc(c.Rows, func(y store.Yield) bool { return y.Raised+y.UnpricedCalls == 0 && y.CostUSD == 0 })
 		for _, y := range c.Rows {
 			if c.Most = max(c.Most, y.Raised); y.CostPerConfirmed != nil {
 				c.dearest = max(c.dearest, *y.CostPerConfirmed)

@@ -27,17 +27,18 @@ const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src
 
 // site is the pages of one server.
 type site struct {
-	server    *api.Server
-	signIn    string
-	templates func() (*template.Template, error)
+	server          *api.Server
+	signIn, signOut string
+	templates       func() (*template.Template, error)
 }
 
 // Mount adds the pages to a server. A visitor whom its Authenticator does not
-// know is sent to signIn, with the page that they wanted as ?next=.
-func Mount(server *api.Server, signIn string) { mount(server, signIn) }
+// know is sent to signIn, with the page that they wanted as ?next=. Where
+// signOut is not empty, each page has a button that posts to it.
+func Mount(server *api.Server, signIn, signOut string) { mount(server, signIn, signOut) }
 
-func mount(server *api.Server, signIn string) *site {
-	s := &site{server: server, signIn: signIn}
+func mount(server *api.Server, signIn, signOut string) *site {
+	s := &site{server: server, signIn: signIn, signOut: signOut}
 	s.templates = sync.OnceValues(func() (*template.Template, error) {
 		t, err := page.Templates("", s.functions())
 		if err != nil {

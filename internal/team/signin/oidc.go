@@ -25,7 +25,8 @@ import (
 const (
 	loginPath    = "/auth/login"
 	callbackPath = "/auth/callback"
-	logoutPath   = "/auth/logout"
+	// LogoutPath ends a browser's session, by POST.
+	LogoutPath = "/auth/logout"
 )
 
 const (
@@ -83,7 +84,7 @@ func (g *Gate) Mount(server *api.Server) string {
 			api.WriteError(w, api.Fail(http.StatusUnauthorized, "signing in failed, and the server's log says why; start again at %s", loginPath))
 		}
 	}))
-	server.HandleOpen("POST "+logoutPath, http.HandlerFunc(g.logout))
+	server.HandleOpen("POST "+LogoutPath, http.HandlerFunc(g.logout))
 	return loginPath
 }
 

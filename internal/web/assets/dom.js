@@ -55,7 +55,8 @@ export function make(tag, properties, ...children) {
 
 /** @param {EventTarget | null} node */
 export function isTextField(node) {
-  return around(node, "textarea, select, input:not([type=checkbox], [type=radio])") !== null;
+  // The field of a dialog that has just closed keeps the focus until the next frame.
+  return around(node, "textarea, select, input:not([type=checkbox], [type=radio])")?.checkVisibility() ?? false;
 }
 
 let toastTimer = 0;

@@ -7,8 +7,16 @@ import { refresh, reloadPart } from "./live.js";
 /** @typedef {import("./api.js").Fields} Fields */
 /** @typedef {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} Control */
 
-/** Dialogs that were closed with unsent text, by form and subject. @type {Map<string, HTMLDialogElement>} */
-const drafts = new Map();
+/** The latest dialog of each form and subject. @type {Map<string, HTMLDialogElement>} */
+const dialogs = new Map();
+
+/**
+ * Whether a dialog holds changes that were neither sent nor cancelled.
+ * @param {HTMLDialogElement} dialog
+ */
+function isDraft(dialog) {
+  return !dialog.returnValue && one("form[data-call]", dialog) !== null && controls(dialog).some(isChanged);
+}
 
 /** @param {ParentNode} form */
 function controls(form) {
@@ -69,8 +77,8 @@ function fieldsOf(form) {
  */
 export function openForm(id, about = "", fields = "{}") {
   const key = id + fields;
-  let dialog = drafts.get(key);
-  if (!dialog) {
+  let dialog = dialogs.get(key);
+  if (!dialog || !isDraft(dialog)) {
     const form = /** @type {HTMLElement | undefined} */ (document.getElementById(id)?.cloneNode(true));
     if (!form) return null;
     form.removeAttribute("id");
@@ -79,14 +87,11 @@ export function openForm(id, about = "", fields = "{}") {
     for (const subject of all("[data-subject]", form)) subject.textContent = about || subject.textContent;
     const made = make("dialog", { ariaLabel: one("h2", form)?.textContent ?? "" }, form);
     made.addEventListener("close", () => {
-      if (made.open) return;
-      const unsent = !made.returnValue && form.dataset.call && controls(form).some(isChanged);
-      if (unsent) drafts.set(key, made);
-      else made.remove();
+      if (!isDraft(made)) made.remove();
     });
     dialog = document.body.appendChild(made);
   }
-  drafts.delete(key);
+  dialogs.set(key, dialog);
   dialog.showModal();
   return dialog;
 }
@@ -226,6 +231,6 @@ export function startForms() {
     one("[data-item][aria-current]")?.focus();
   });
   addEventListener("beforeunload", (event) => {
-    if (all("dialog[open] form[data-call]").flatMap(controls).some(isChanged)) event.preventDefault();
+    if ([...dialogs.values()].some((dialog) => dialog.open && isDraft(dialog))) event.preventDefault();
   });
 }
