@@ -1,6 +1,6 @@
 // Lines of the diff: moving among them, writing on one, and showing more.
 import { goTo, neighbour } from "./cursor.js";
-import { around, on, one, toast } from "./dom.js";
+import { all, around, on, one, toast } from "./dom.js";
 import { openForm } from "./forms.js";
 import { load, reloadPart } from "./live.js";
 
@@ -38,7 +38,8 @@ async function expand(button) {
   if (!part) return;
   part.dataset.src += `&show=${button.dataset.show}`;
   await reloadPart(part);
-  one(`[data-line="${Number.parseInt(button.dataset.show ?? "", 10)}"]`, part)?.focus({ preventScroll: true });
+  const first = Number.parseInt(button.dataset.show ?? "", 10);
+  all(`[data-line="${first}"]`, part).at(-1)?.focus({ preventScroll: true });
 }
 
 export function startDiff() {
