@@ -1,7 +1,7 @@
 // Command bench measures what a review costs and how long it takes, against a
 // loopback fake that finds nothing. It says nothing about review quality.
 //
-//	go run ./bench [-peer PATH] [-workloads small,medium,large] [-runs 5] [-dir DIR]
+//	go run ./bench [-peer PATH] [-workloads small,medium,large] [-runs 5] [-commands] [-dir DIR]
 package main
 
 import (
@@ -28,6 +28,7 @@ var (
 	names   = flag.String("workloads", "small,medium,large", "which of small, medium, large and tenfold to run")
 	runs    = flag.Int("runs", 5, "runs behind each median of overhead")
 	noWait  = flag.Bool("no-wait", false, "leave out the runs with latency")
+	each    = flag.Bool("commands", false, "time each command instead, on a review with findings")
 	rootDir = flag.String("dir", filepath.Join(os.TempDir(), "tribunal-bench"), "where the workloads are made and kept")
 )
 
@@ -87,7 +88,11 @@ func run() error {
 		if err != nil {
 			return err
 		}
-		if err := compare(w, func(figure, format string, ours, theirs float64) { row(name, figure, format, ours, theirs) }); err != nil {
+		measure := compare
+		if *each {
+			measure = timeCommands
+		}
+		if err := measure(w, func(figure, format string, ours, theirs float64) { row(name, figure, format, ours, theirs) }); err != nil {
 			return err
 		}
 	}

@@ -16,6 +16,8 @@ import (
 	"github.com/tribunal-review/tribunal/internal/fake/model"
 )
 
+const benchModel = "anthropic/claude-sonnet-4-5"
+
 // contender is a program that reviews main..BRANCH against a fake model.
 type contender struct {
 	path string
@@ -28,7 +30,7 @@ func tribunal(path string, flags ...string) contender {
 		path: path,
 		args: func(branch string) []string {
 			// The fake is free, so no estimate should stop a large workload.
-			return append([]string{"--range", "main.." + branch, "--models", "anthropic/claude-sonnet-4-5", "--budget", "1000", "--json"}, flags...)
+			return append([]string{"--range", "main.." + branch, "--models", benchModel, "--budget", "1000", "--json"}, flags...)
 		},
 		env: func(url string) []string {
 			return []string{"ANTHROPIC_BASE_URL=" + url, "ANTHROPIC_API_KEY=" + model.Key}
