@@ -1,6 +1,7 @@
 package team
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -46,10 +47,6 @@ func (j pullJob) InsertOpts() river.InsertOpts {
 	if j.wait > 0 {
 		opts.ScheduledAt = time.Now().Add(j.wait)
 	}
-	if j.Ended == "" {
-		// Work that is paid for is published before new work is taken on.
-		opts.Priority = 2
-	}
 	return opts
 }
 
@@ -68,4 +65,9 @@ func (runJob) Kind() string { return "run" }
 
 func (runJob) InsertOpts() river.InsertOpts {
 	return river.InsertOpts{Queue: runQueue, UniqueOpts: river.UniqueOpts{ByArgs: true, ByState: queue.Unfinished()}}
+}
+
+// publishing is the job that follows this one, whose id is given, on a pull request.
+func (j runJob) publishing(id int64) pullJob {
+	return pullJob{pull: *j.Pull, Event: fmt.Sprint("job ", id), Ended: j.RunID}
 }

@@ -42,15 +42,19 @@ type visit struct {
 	runs []review.Run
 }
 
-func (t *Team) workPull(ctx context.Context, job *river.Job[pullJob]) (err error) {
-	h := t.forges[job.Args.Forge]
+func (t *Team) workPull(ctx context.Context, job *river.Job[pullJob]) error {
+	return t.visit(store.Patient(ctx), job.Args)
+}
+
+func (t *Team) visit(ctx context.Context, job pullJob) (err error) {
+	h := t.forges[job.Forge]
 	if h == nil {
-		return fmt.Errorf("this worker's team.forges has no %s", job.Args.Forge)
+		return fmt.Errorf("this worker's team.forges has no %s", job.Forge)
 	}
-	at := t.address(h, job.Args.Repository)
-	at.Number = job.Args.Number
+	at := t.address(h, job.Repository)
+	at.Number = job.Number
 	repository := launch.ForgeRepository(at)
-	v := &visit{Team: t, job: job.Args, reviewID: launch.PullRequestReview(repository.ID, at.Named("")).ID,
+	v := &visit{Team: t, job: job, reviewID: launch.PullRequestReview(repository.ID, at.Named("")).ID,
 		log: t.Log.With("repository", repository.Name, "pull_request", at.Number)}
 	if v.options, err = t.Launcher(ctx, *repository, nil); err != nil {
 		return err

@@ -73,7 +73,7 @@ func (t *Team) workRun(ctx context.Context, job *river.Job[runJob]) error {
 		return err
 	}
 	if rec.Run.State == review.Finished {
-		if err := t.ended(keep, job.ID, job.Args); err != nil {
+		if err := t.ended(ctx, job.ID, job.Args); err != nil {
 			return err
 		}
 	}
@@ -117,10 +117,17 @@ func (t *Team) drive(ctx context.Context, job runJob) (*review.Record, error) {
 	return r.Drive(ctx)
 }
 
-// ended has a pull request's run published.
-func (t *Team) ended(ctx context.Context, jobID int64, job runJob) (err error) {
-	if job.Pull != nil {
-		_, err = t.queue.Add(ctx, pullJob{pull: *job.Pull, Event: fmt.Sprint("job ", jobID), Ended: job.RunID})
+// ended publishes a pull request's run: at once, so that a draining worker leaves
+// nothing half done, or else in a job of its own, whose attempts call no model.
+func (t *Team) ended(ctx context.Context, jobID int64, job runJob) error {
+	if job.Pull == nil {
+		return nil
+	}
+	publishing := job.publishing(jobID)
+	err := t.visit(ctx, publishing)
+	if err != nil {
+		t.Log.Warn("publishing is put off", "run", job.RunID, "error", err)
+		_, err = t.queue.Add(context.WithoutCancel(ctx), publishing)
 	}
 	return err
 }

@@ -64,7 +64,11 @@ func (t *Team) failed(ctx context.Context, job *rivertype.JobRow, cause error) {
 	if job.Kind != run.Kind() {
 		return
 	}
-	if err := errors.Join(json.Unmarshal(job.EncodedArgs, &run), t.interrupt(ctx, run.RunID), t.ended(ctx, job.ID, run)); err != nil {
+	err := errors.Join(json.Unmarshal(job.EncodedArgs, &run), t.interrupt(ctx, run.RunID))
+	if run.Pull != nil && err == nil {
+		_, err = t.queue.Add(ctx, run.publishing(job.ID))
+	}
+	if err != nil {
 		t.Log.Error("run not ended", "run", run.RunID, "error", err)
 	}
 }
