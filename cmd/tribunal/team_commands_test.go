@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
+
 	fakeforge "github.com/tribunal-review/tribunal/internal/fake/forge"
 	"github.com/tribunal-review/tribunal/internal/fake/model"
 	"github.com/tribunal-review/tribunal/internal/forge"
@@ -104,5 +106,22 @@ func storeIsCopied(t *testing.T, database string) {
 	expect(t, d.command("dismiss", id, "--undo"), 0, "no longer dismissed")
 	if again := d.review(oneGeneralist...); again.Findings[0].ID != id || !again.Findings[0].Blocks || again.Usage.Reused == 0 {
 		t.Errorf("the next run has %+v and %+v", again.Findings[0], again.Usage)
+	}
+
+	conn, err := pgx.Connect(t.Context(), database)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close(t.Context())
+	if _, err := conn.Exec(t.Context(), `UPDATE schema_version SET version = 999`); err != nil {
+		t.Fatal(err)
+	}
+	for _, args := range [][]string{{"db", "copy"}, {"serve", "--listen", "127.0.0.1:0"}, {"worker"}} {
+		expect(t, d.command(args...), 2, "newer release")
+	}
+	touched := true
+	err = conn.QueryRow(t.Context(), `SELECT to_regclass('river_job') IS NOT NULL OR version <> 999 FROM schema_version`).Scan(&touched)
+	if touched {
+		t.Errorf("a store from a newer release was changed: %v", err)
 	}
 }

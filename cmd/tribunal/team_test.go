@@ -328,4 +328,12 @@ func apiRuns(t *testing.T, database string) {
 	if s.settle(s.server); s.forge.Status(head).State != "" {
 		t.Error("a run that no webhook began was published")
 	}
+
+	// The worker has another state folder, so uncommitted work reaches it through the database.
+	s.repo.Write("draft.py", "stock = {}  # BUG(high): unguarded shared map\n")
+	local := api.Client{URL: s.start("serve", "--listen", "127.0.0.1:0", "--repo", s.repo.Dir).url, Token: token}
+	got := callAs[api.RunStatus](s.office, local, "start_review", object{"repository_id": s.repo.Dir, "wait": 120})
+	if got.Verdict != review.Blocked || got.Counts.Blocking != 2 {
+		t.Errorf("the worktree's run is %s: %q", got.Verdict, got.Reasons)
+	}
 }

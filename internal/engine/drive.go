@@ -133,7 +133,10 @@ func (r *round) review(ctx context.Context, pt *part) error {
 	if err != nil {
 		return err
 	}
-	return r.verify(ctx, pt, findings)
+	if err := r.verify(ctx, pt, findings); err != nil {
+		return err
+	}
+	return r.endAnswered(ctx, pt, findings)
 }
 
 // form makes a part's findings from its located claims, and plans their verification.

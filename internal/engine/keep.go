@@ -19,6 +19,14 @@ type sideFile struct {
 
 // Keep stores the changed files, so that the run outlives git's objects.
 func (p *Pass) Keep(ctx context.Context) error {
+	// Start stores the patch, unless its process died just after storing the run.
+	missing, err := p.store.MissingBlobs(ctx, p.rec.Run.ID, []string{p.rec.Plan.PatchBlob})
+	if err == nil && len(missing) > 0 {
+		err = p.store.PutBlobs(ctx, p.rec.Run.ID, map[string][]byte{p.rec.Plan.PatchBlob: p.snap.Patch()})
+	}
+	if err != nil {
+		return err
+	}
 	files := map[string]sideFile{}
 	for _, f := range p.snap.Files {
 		switch {

@@ -145,6 +145,19 @@ func (r *round) verify(ctx context.Context, pt *part, findings []review.Finding)
 	return group.Wait()
 }
 
+// endAnswered completes the verify assignments that no finding waits for. A worker
+// leaves one so where it dies between storing the rulings and storing its own end.
+func (r *round) endAnswered(ctx context.Context, pt *part, findings []review.Finding) error {
+	for _, a := range r.state.Assignments {
+		if a.Kind == review.Verify && a.Shard == pt.ID && r.workerFor(a) != nil && len(batchOf(a, findings)) == 0 {
+			if _, err := r.work(ctx, a, func(*store.Finished) error { return nil }); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // batchOf picks the findings that still wait for an assignment's rulings.
 func batchOf(a review.Assignment, findings []review.Finding) []review.Finding {
 	batch := slices.DeleteFunc(slices.Clone(findings), func(f review.Finding) bool { return f.Verifying != a.ID || !f.Owed })

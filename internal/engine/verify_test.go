@@ -252,6 +252,23 @@ func TestAnInterruptedRunIsDrivenAgain(t *testing.T) {
 	}
 }
 
+func TestAWorkerThatDiedAfterItsRulingsLeavesNoGap(t *testing.T) {
+	b, r := payBench(t), raising("a", byZero)
+	rec := b.run(engine.Request{}, r)
+	rec, err := b.store.Amend(t.Context(), rec.Run.ID, func(rec *review.Record) error {
+		rec.Run.State, rec.Assignments[len(rec.Assignments)-1].Status = review.Underway, review.Running
+		return nil
+	})
+	must(t, err)
+	pass, err := engine.Resume(t.Context(), b.store, rec.Run.ID, engine.Request{Snapshot: b.freeze(nil), Panel: []worker.Worker{scripted{r}}, Masker: masker()})
+	must(t, err)
+	rec, err = pass.Drive(t.Context())
+	must(t, err)
+	if expect(t, rec, review.Blocked, "pay.py:8 confirmed new"); len(r.jobs) != 2 {
+		t.Errorf("%d calls in all, want one to find and one to verify", len(r.jobs))
+	}
+}
+
 func TestASmallContextGetsSmallerShardsOrAnError(t *testing.T) {
 	b, r := manyShards(t), named("small")
 	r.PromptBytes = 16 << 10

@@ -2,15 +2,18 @@ package team
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/tribunal-review/tribunal/internal/config"
 	"github.com/tribunal-review/tribunal/internal/forge"
+	"github.com/tribunal-review/tribunal/internal/launch"
 	"github.com/tribunal-review/tribunal/internal/publish"
 	"github.com/tribunal-review/tribunal/internal/review"
 )
@@ -78,14 +81,29 @@ func (t *Team) addressOf(repository review.Repository) (forge.Address, bool) {
 	return forge.Address{}, false
 }
 
-// environ gives an App a signing key where the team set none. Markers would
+// environ keeps git from taking a checkout around the state folder for the repository.
+// It also gives an App a signing key where the team set none: markers would
 // otherwise be signed with its token, which lasts an hour.
 func (t *Team) environ(at forge.Address) []string {
+	environ := append(slices.Clone(t.Base.Environ), "GIT_CEILING_DIRECTORIES="+filepath.Dir(t.Base.Dir))
 	for _, h := range t.forges {
 		if h.URL == at.URL && h.appKey != nil && t.getenv(publish.KeyVariable) == "" {
-			key := review.Hash("markers", strings.Join(strings.Fields(string(h.appKey)), ""))
-			return append(slices.Clone(t.Base.Environ), publish.KeyVariable+"="+key)
+			return append(environ, publish.KeyVariable+"="+review.Hash("markers", strings.Join(strings.Fields(string(h.appKey)), "")))
 		}
 	}
-	return t.Base.Environ
+	return environ
+}
+
+// register stores the repositories that the settings name in full, so that the
+// API can start a review of one before its first webhook.
+func (t *Team) register(ctx context.Context) (err error) {
+	for name := range t.Settings.Repositories {
+		for _, h := range t.forges {
+			_, prefix, _ := strings.Cut(h.URL, "://")
+			if path, ok := strings.CutPrefix(name, prefix+"/"); ok && !strings.ContainsAny(path, "*?[{") {
+				err = errors.Join(err, t.Store.Register(ctx, *launch.ForgeRepository(t.address(h, path))))
+			}
+		}
+	}
+	return err
 }

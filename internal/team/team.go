@@ -72,6 +72,9 @@ func Open(ctx context.Context, o Options) (_ *Team, err error) {
 		return t, nil
 	}
 	o.Masker.Add(database)
+	if err := t.register(ctx); err != nil {
+		return nil, err
+	}
 	if t.queue, err = queue.Open(ctx, database, slog.New(warnings{o.Log.Handler()})); err != nil {
 		return nil, err
 	}
