@@ -52,7 +52,7 @@ func BenchmarkFindings(b *testing.B) {
 	for _, c := range []struct {
 		database string
 		runs     int
-	}{{"sqlite", 200}, {"sqlite", 20}, {"postgres", 200}} {
+	}{{"sqlite", 200}, {"sqlite", 4}, {"postgres", 200}, {"postgres", 4}} {
 		b.Run(fmt.Sprintf("%s/runs=%d", c.database, c.runs), func(b *testing.B) {
 			o := store.Options{Dir: b.TempDir()}
 			if c.database == "postgres" {

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -74,7 +75,7 @@ func listFindings(ctx context.Context, c *Call, q FindingQuery) (FindingPage, er
 		filter.Severities = append(filter.Severities, review.Severity(severity))
 	}
 	findings, total, err := c.Store.Findings(ctx, filter)
-	if err == nil && total == 0 {
+	if err == nil && (total == 0 || max(len(q.Lens), len(q.Section), len(q.Assignment)) > 1) {
 		err = c.checkNames(ctx, q)
 	}
 	page := FindingPage{RunID: c.Place.RunID, Findings: make([]ShownFinding, len(findings)), Total: total}
@@ -97,27 +98,27 @@ func (c *Call) checkNames(ctx context.Context, q FindingQuery) error {
 	if c.Place.RunID == "" || len(q.Lens)+len(q.Section)+len(q.Assignment) == 0 {
 		return nil
 	}
-	r, err := c.Store.Record(ctx, c.Place.RunID)
-	if err != nil {
+	run, runErr := c.Store.Run(ctx, c.Place.RunID)
+	all, err := c.Store.Assignments(ctx, c.Place.RunID)
+	if err := cmp.Or(runErr, err); err != nil {
 		return err
 	}
-	lenses, sections, assignments := []string{}, RunSections(r.Run), []string{}
-	for _, l := range r.Plan.Lenses {
-		lenses = append(lenses, l.ID)
+	known := map[string][]string{"section": RunSections(run)}
+	for _, a := range all {
+		known["lens"], known["assignment"] = append(known["lens"], a.Lens), append(known["assignment"], a.ID)
 	}
-	for _, a := range r.Assignments {
-		lenses, assignments = append(lenses, a.Lens), append(assignments, a.ID)
-	}
-	for _, f := range r.Findings {
-		sections = append(sections, f.Section)
-		for _, source := range f.RaisedBy {
-			lenses = append(lenses, source.Lens)
-		}
-	}
-	for name, lists := range map[string][2][]string{"lens": {q.Lens, lenses}, "section": {q.Section, sections}, "assignment": {q.Assignment, assignments}} {
-		for _, value := range lists[0] {
-			if !slices.Contains(lists[1], value) {
-				return Invalid("%s: the run has no %s %q", name, name, value)
+	for name, values := range map[string][]string{"lens": q.Lens, "section": q.Section, "assignment": q.Assignment} {
+		for _, value := range values {
+			if slices.Contains(known[name], value) {
+				continue
+			}
+			// A finding may have brought the name along from an earlier run.
+			filter := map[string]store.FindingFilter{
+				"lens": {Lenses: []string{value}}, "section": {Sections: []string{value}}, "assignment": {Assignments: []string{value}},
+			}[name]
+			filter.RunID, filter.Merged, filter.Limit = run.ID, true, 1
+			if _, total, err := c.Store.Findings(ctx, filter); err != nil || total == 0 {
+				return cmp.Or(err, Invalid("%s: the run has no %s %q", name, name, value))
 			}
 		}
 	}

@@ -231,8 +231,17 @@ func testFilters(t *testing.T, o Options) {
 			equal(t, fmt.Sprintf("%+v", filter), fmt.Sprint(ids(must(findings, err)), total), want)
 		}
 	}
-	findings, _, err := s.Findings(ctx, FindingFilter{RepositoryID: "repo", Text: "leak"})
-	equal(t, "across latest runs", ids(must(findings, err)), []string{"f1", "w1"})
+
+	// Another process changes words that this one has in memory.
+	other, runID := open(t, o), must(s.Locate(ctx, KindReview, "v")).RunID
+	must(other.Amend(ctx, runID, func(r *review.Record) error {
+		r.Findings[0].Title, r.Assignments[0].Report = "Gone", "A leak."
+		return nil
+	}))
+	for text, want := range map[string]string{"leak": "[f2]", "gone": "[f1]", "mutex": "[]", "typo": "[f3]"} {
+		findings, _, err := s.Findings(ctx, FindingFilter{RunID: runID, Text: text})
+		equal(t, text+", after a change", fmt.Sprint(ids(must(findings, err))), want)
+	}
 }
 
 func testBlobs(t *testing.T, o Options) {

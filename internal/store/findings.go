@@ -9,9 +9,8 @@ import (
 
 // FindingFilter chooses findings. Zero fields match all; a list matches any of its values.
 type FindingFilter struct {
-	// RunID names one run. Without it the latest run counts: of the review, of
-	// each review of the repository, or of every review.
-	RunID, ReviewID, RepositoryID string
+	// RunID names the run. Without it, the review's latest counts.
+	RunID, ReviewID string
 
 	IDs, Assignments, Lenses, Sections, FixGroups, Paths []string
 
@@ -31,10 +30,11 @@ type FindingFilter struct {
 }
 
 // Findings lists one page of findings in report order, and counts all that match.
+// With a RunID it may write, so it must not be called from inside a write.
 func (s *Store) Findings(ctx context.Context, filter FindingFilter) (findings []review.Finding, total int, err error) {
 	if filter.RunID != "" {
 		err = s.catchUp(ctx, filter.RunID)
-	} else if filter.ReviewID != "" {
+	} else {
 		var place Place
 		if place, err = s.Locate(ctx, KindReview, filter.ReviewID); err == nil && place.RunID == "" {
 			return []review.Finding{}, 0, nil
@@ -46,26 +46,42 @@ func (s *Store) Findings(ctx context.Context, filter FindingFilter) (findings []
 	}
 	c := filter.clauses()
 	err = s.read(ctx, func(t *tx) (err error) {
-		// Sorting keys alone spares the database from carrying documents through the sort.
-		var doc string
-		var docs []string
-		err = t.each(`SELECT g.doc, p.total FROM (SELECT run_id, id, standing, path, line, count(*) OVER () AS total FROM findings f`+c.where()+
-			` ORDER BY standing, path, line, id, run_id`+page(filter.Limit, filter.Offset)+`) p
-			JOIN findings g ON g.run_id = p.run_id AND g.id = p.id ORDER BY p.standing, p.path, p.line, p.id, p.run_id`,
-			c.args, []any{&doc, &total}, func() error {
-				docs = append(docs, doc)
-				return nil
-			})
+		ids, err := t.ids(`SELECT id FROM findings`+c.where()+` ORDER BY standing, path, line, id`, c.args...)
+		if err == nil && filter.Text != "" {
+			ids, err = t.matching(filter.RunID, filter.Text, ids)
+		}
 		if err != nil {
 			return err
 		}
-		if findings, err = decode[review.Finding](docs); err != nil || len(docs) > 0 || filter.Offset == 0 {
-			return err
+		total, ids = len(ids), ids[min(max(filter.Offset, 0), len(ids)):]
+		if filter.Limit > 0 {
+			ids = ids[:min(filter.Limit, len(ids))]
 		}
-		total, err = value[int](t, `SELECT count(*) FROM findings f`+c.where(), c.args...)
+		findings, err = t.findingsByID(filter.RunID, ids)
 		return err
 	})
 	return findings, total, err
+}
+
+// findingsByID reads some of a run's findings, in the order of their ids.
+func (t *tx) findingsByID(runID string, ids []string) ([]review.Finding, error) {
+	const atOnce = 500
+	docs := make([]string, 0, len(ids))
+	for some := range slices.Chunk(ids, atOnce) {
+		var c clauses
+		c.add("run_id = ?", runID)
+		among(&c, "id IN %s", some)
+		var id, doc string
+		byID := map[string]string{}
+		err := t.each(`SELECT id, doc FROM findings`+c.where(), c.args, []any{&id, &doc}, func() error { byID[id] = doc; return nil })
+		if err != nil {
+			return nil, err
+		}
+		for _, id := range some {
+			docs = append(docs, byID[id])
+		}
+	}
+	return decode[review.Finding](docs)
 }
 
 // catchUp applies to an earlier run the marks that were set after it. Marking
@@ -79,17 +95,9 @@ func (s *Store) catchUp(ctx context.Context, runID string) error {
 }
 
 func (filter FindingFilter) clauses() *clauses {
-	var runs clauses
-	switch {
-	case filter.RunID != "":
-		runs.add("run_id = ?", filter.RunID)
-	case filter.RepositoryID != "":
-		runs.add("run_id IN (SELECT latest_run FROM reviews WHERE repository_id = ?)", filter.RepositoryID)
-	default:
-		runs.add("run_id IN (SELECT latest_run FROM reviews)")
-	}
-	c := &clauses{slices.Clone(runs.sql), slices.Clone(runs.args)}
-	among(c, "f.id IN %s", filter.IDs)
+	c := &clauses{}
+	c.add("run_id = ?", filter.RunID)
+	among(c, "id IN %s", filter.IDs)
 	among(c, "section IN %s", filter.Sections)
 	among(c, "fix_group IN %s", filter.FixGroups)
 	var paths []string
@@ -103,9 +111,15 @@ func (filter FindingFilter) clauses() *clauses {
 	among(c, "follow_up IN %s", filter.FollowUps)
 	among(c, "anchor IN %s", filter.Anchors)
 	among(c, "since IN %s", filter.Since)
-	const source = "EXISTS (SELECT 1 FROM sources s WHERE s.run_id = f.run_id AND s.finding_id = f.id AND "
-	among(c, source+"s.lens IN %s)", filter.Lenses)
-	among(c, source+"s.assignment_id IN %s)", filter.Assignments)
+	for column, values := range map[string][]string{"lens": filter.Lenses, "assignment_id": filter.Assignments} {
+		if len(values) > 0 {
+			var sources clauses
+			sources.add("run_id = ?", filter.RunID)
+			among(&sources, column+" IN %s", values)
+			// As an expression, id cannot draw the planner away from the index that has the order.
+			c.add("id || '' IN (SELECT finding_id FROM sources"+sources.where()+")", sources.args...)
+		}
+	}
 	flag := func(condition string, want *bool) {
 		if want != nil {
 			c.add("("+condition+") = ?", *want)
@@ -117,11 +131,6 @@ func (filter FindingFilter) clauses() *clauses {
 	flag("status = 'dismissed'", filter.Dismissed)
 	if !filter.Merged {
 		c.add("NOT merged")
-	}
-	if filter.Text != "" {
-		hits, args := matching(runs, filter.Text)
-		c.add(`f.id IN (WITH hits AS MATERIALIZED (`+hits+`) SELECT subject FROM hits UNION ALL
-			SELECT finding_id FROM sources`+runs.where()+` AND assignment_id IN (SELECT subject FROM hits))`, slices.Concat(args, runs.args)...)
 	}
 	return c
 }

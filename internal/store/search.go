@@ -67,18 +67,37 @@ func (t *tx) unindex(runID, subject string) error {
 	return t.exec(`DELETE FROM texts WHERE run_id = ? AND subject = ?`, runID, subject)
 }
 
-// matching selects the subjects, in some runs, that have a word starting with each
-// word of the query. It scans those runs' words. A full-text index over the whole
-// store was slower, since a common prefix costs there as much as all runs have of it.
-func matching(runs clauses, query string) (string, []any) {
-	c := clauses{slices.Clone(runs.sql), slices.Clone(runs.args)}
+// matching keeps those of a run's findings that have a word starting with each word
+// of the query, or whose assignment's report has. It scans that run's words: a
+// full-text index over the whole store pays for a common prefix in all runs.
+func (t *tx) matching(runID, query string, ids []string) ([]string, error) {
 	prefixes := prefixes(query)
-	if len(prefixes) == 0 {
-		c.add("1 = 0")
+	for i := range prefixes {
+		prefixes[i] = " " + prefixes[i]
 	}
-	for _, prefix := range prefixes {
-		// A word holds no character that LIKE treats specially.
-		c.add("words LIKE ?", "% "+prefix+"%")
+	hits, err := t.vocabularies.hits(t, runID, func(words string) bool {
+		return len(prefixes) > 0 && !slices.ContainsFunc(prefixes, func(prefix string) bool { return !strings.Contains(words, prefix) })
+	})
+	if err != nil {
+		return nil, err
 	}
-	return `SELECT subject FROM texts` + c.where(), c.args
+	assignments, err := t.ids(`SELECT id FROM assignments WHERE run_id = ?`, runID)
+	if err != nil {
+		return nil, err
+	}
+	// Where a finding matches by its own words, its report need not be looked up.
+	missed := func(id string) bool { return !hits[id] }
+	if assignments = slices.DeleteFunc(assignments, missed); len(assignments) > 0 && slices.ContainsFunc(ids, missed) {
+		var c clauses
+		c.add("run_id = ?", runID)
+		among(&c, "assignment_id IN %s", assignments)
+		reported, err := t.ids(`SELECT finding_id AS id FROM sources`+c.where(), c.args...)
+		if err != nil {
+			return nil, err
+		}
+		for _, id := range reported {
+			hits[id] = true
+		}
+	}
+	return slices.DeleteFunc(ids, missed), nil
 }

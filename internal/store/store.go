@@ -39,6 +39,8 @@ type Store struct {
 	// scratch is the folder to remove on Close.
 	scratch string
 
+	vocabularies vocabularies
+
 	mu    sync.Mutex
 	plans map[string]*review.Plan
 	// written is closed and replaced whenever this process commits events.

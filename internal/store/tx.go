@@ -127,6 +127,16 @@ func value[T any](t *tx, query string, args ...any) (T, error) {
 	return first(values[T](t, query, args...))
 }
 
+// ids reads a query's column named id, in the query's order. They come joined in
+// one row, because the driver's cost for each of many rows exceeds the query's.
+func (t *tx) ids(query string, args ...any) ([]string, error) {
+	joined, err := value[string](t, "SELECT coalesce(string_agg(id, '\n'), '') FROM ("+query+") listed", args...)
+	if err != nil || joined == "" {
+		return nil, err
+	}
+	return strings.Split(joined, "\n"), nil
+}
+
 // documents decodes a query's only column.
 func documents[T any](t *tx, query string, args ...any) ([]T, error) {
 	texts, err := values[string](t, query, args...)
