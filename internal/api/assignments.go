@@ -64,7 +64,7 @@ type Task struct {
 }
 
 func getTask(ctx context.Context, c *Call, in AssignmentName) (Task, error) {
-	r, err := c.Reopen(ctx, c.Place.RunID, config.Flags{"models": {review.Builtin}})
+	r, err := c.reopenFor(ctx, launch.Settling, c.Place.RunID, config.Flags{"models": {review.Builtin}})
 	if err != nil {
 		return Task{}, err
 	}
@@ -122,13 +122,18 @@ func (c *Call) take(ctx context.Context, a *review.Assignment, agent AgentName) 
 	if a.Kind != review.Verify || agent.Agent == "" && !c.Caller.Agent {
 		return nil
 	}
-	findings, _, err := c.Store.Findings(ctx, store.FindingFilter{RunID: a.RunID, IDs: a.Findings, Merged: true})
-	for _, f := range findings {
-		if slices.ContainsFunc(f.Candidates, func(c review.Candidate) bool { return c.Reviewer == outsider(name) }) {
-			return Conflict("%q raised finding %s, so another agent must verify it, and pass its own name as agent", name, f.ID)
+	for _, id := range a.Findings {
+		history, err := c.Store.History(ctx, c.Place.ReviewID, id)
+		if err != nil && !errors.Is(err, store.ErrNotFound) {
+			return err
+		}
+		for _, f := range history {
+			if f.RunID == a.RunID && !f.Carried && slices.ContainsFunc(f.Candidates, func(c review.Candidate) bool { return c.Reviewer == outsider(name) }) {
+				return Conflict("%q raised finding %s, so another agent must verify it, and pass its own name as agent", name, f.ID)
+			}
 		}
 	}
-	return err
+	return nil
 }
 
 // outsider is an agent's name as a reviewer. It cannot pass for a person, an analyzer or a model.

@@ -121,3 +121,15 @@ func TestSendingAgainBeatsAnAgentsEditButNotAPersons(t *testing.T) {
 		"findings": []fields{draftOf(1, "Sent again", "critical", "cart.go", 5, "why", "Another reason")}}).Findings[0]
 	equal(t, "stored", []any{f.Title, f.Severity, f.Line, f.FixGroup, f.Section, f.Why}, []any{"Sent again", review.Critical, 5, "", "blockers", "Ada's reason"})
 }
+
+func TestAnEarlierRunIsStillVerifiedAfterALaterMark(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	k := w.work()
+	w.end(k.assignment)
+	verify := w.variable("VERIFY")
+	call[StartedRun](w, w.agent, "start_run", fields{"head": "HEAD"})
+	call[ShownFinding](w, w.person, "mark_finding", fields{"finding_id": k.discount.ID, "post": "staged"})
+	equal(t, "claimed", call[review.Assignment](w, w.agent, "claim_assignment", fields{"assignment_id": verify, "agent": "verifier"}).Status, review.Running)
+	w.refused(w.agent, "list_findings", fields{"run_id": k.run.ID, "lens": []string{"general", "genral"}}, 400, "genral")
+}

@@ -75,7 +75,7 @@ func updateFinding(ctx context.Context, c *Call, in FindingEdit) (out ShownFindi
 	}
 	var pass *engine.Pass
 	if in.Move != (Move{}) {
-		r, err := c.Reopen(ctx, c.Place.RunID, withoutModels())
+		r, err := c.reopenFor(ctx, launch.Settling, c.Place.RunID, withoutModels())
 		if err != nil {
 			return out, err
 		}

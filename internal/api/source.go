@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/tribunal-review/tribunal/internal/diff"
+	"github.com/tribunal-review/tribunal/internal/launch"
 	"github.com/tribunal-review/tribunal/internal/review"
 	"github.com/tribunal-review/tribunal/internal/snapshot"
 )
@@ -21,7 +22,7 @@ const (
 
 // WithSnapshot runs fn on a run's snapshot. It checks no right.
 func (s *Server) WithSnapshot(ctx context.Context, runID string, fn func(*snapshot.Snapshot) error) error {
-	r, err := s.Reopen(ctx, runID, withoutModels())
+	r, err := s.reopenFor(ctx, launch.Reading, runID, withoutModels())
 	if err != nil {
 		return err
 	}

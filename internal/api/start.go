@@ -270,7 +270,7 @@ type Completion struct {
 }
 
 func completeRun(ctx context.Context, c *Call, in Completion) (RunStatus, error) {
-	_, err := c.rework(ctx, func(r *launch.Review) error {
+	_, err := c.reworkFor(ctx, launch.Driving, func(r *launch.Review) error {
 		record := r.Pass.Record()
 		if !isOutside(record.Assignments) {
 			return Conflict("the panel works run %s, and ends it by itself", in.RunID)

@@ -146,6 +146,10 @@ func withoutModels() config.Flags {
 // Reopen takes up a stored run, with flags that beat its own settings. It checks
 // no right. Close the result after use.
 func (s *Server) Reopen(ctx context.Context, runID string, flags config.Flags) (*launch.Review, error) {
+	return s.reopenFor(ctx, launch.Driving, runID, flags)
+}
+
+func (s *Server) reopenFor(ctx context.Context, use launch.Use, runID string, flags config.Flags) (*launch.Review, error) {
 	if runID == "" {
 		return nil, notFound("the review has no run yet")
 	}
@@ -162,14 +166,18 @@ func (s *Server) Reopen(ctx context.Context, runID string, flags config.Flags) (
 		return nil, err
 	}
 	// The review may outlive the request, in a Starter's hands.
-	return launch.Reopen(context.WithoutCancel(ctx), o, runID)
+	return launch.ReopenFor(context.WithoutCancel(ctx), o, runID, use)
 }
 
 // rework runs fn on the call's run, then takes what was written through the
 // pipeline. Reworks of one run take turns, so none forms findings from stale candidates.
-func (c *Call) rework(ctx context.Context, fn func(*launch.Review) error) (settled *review.Record, err error) {
+func (c *Call) rework(ctx context.Context, fn func(*launch.Review) error) (*review.Record, error) {
+	return c.reworkFor(ctx, launch.Settling, fn)
+}
+
+func (c *Call) reworkFor(ctx context.Context, use launch.Use, fn func(*launch.Review) error) (settled *review.Record, err error) {
 	err = c.Store.Exclusive(ctx, c.Place.RunID, func() error {
-		r, err := c.Reopen(ctx, c.Place.RunID, nil)
+		r, err := c.reopenFor(ctx, use, c.Place.RunID, nil)
 		if err != nil {
 			return err
 		}

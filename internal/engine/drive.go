@@ -152,7 +152,7 @@ func (p *Pass) form(ctx context.Context, pt *part, claims []placed, state *revie
 		}
 	}
 	return p.store.AmendShard(ctx, p.rec.Run.ID, pt.ID, func(existing []review.Finding) ([]review.Finding, []review.Assignment, error) {
-		memory := p.memory(pt, existing, state.Findings)
+		memory := p.memory(pt, claims, existing, state.Findings)
 		groups := p.merge(claims, memory)
 		findings := p.carry(pt, groups, memory, state.Assignments)
 		p.suppress(findings, memory)

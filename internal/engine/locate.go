@@ -31,15 +31,16 @@ func (p *Pass) locateAll(ctx context.Context, assignments []review.Assignment) (
 		return nil, nil
 	}
 	candidates, err := p.store.Candidates(ctx, p.rec.Run.ID, ids...)
-	if err != nil {
-		return nil, err
-	}
+	return p.placeAll(candidates), err
+}
+
+func (p *Pass) placeAll(candidates []review.Candidate) []placed {
 	claims := make([]placed, len(candidates))
 	for i, c := range candidates {
 		c.Claim = p.maskedClaim(c.Claim)
 		claims[i] = p.place(c)
 	}
-	return claims, nil
+	return claims
 }
 
 // looseClaims places the candidates of assignments that span the whole change, and sorts them into parts.
@@ -47,13 +48,18 @@ func (p *Pass) looseClaims(ctx context.Context, assignments []review.Assignment)
 	claims, err := p.locateAll(ctx, findersOf(&part{}, assignments))
 	byPart := map[string][]placed{}
 	for _, c := range claims {
-		id := facts
-		if !c.Fact {
-			id = cmp.Or(p.home(c.located), p.byID[overview]).ID
-		}
+		id := p.partOf(c)
 		byPart[id] = append(byPart[id], c)
 	}
 	return byPart, err
+}
+
+// partOf names the part for a claim of an assignment that spans the whole change.
+func (p *Pass) partOf(c placed) string {
+	if c.Fact {
+		return facts
+	}
+	return cmp.Or(p.home(c.located), p.byID[overview]).ID
 }
 
 func (p *Pass) place(c review.Candidate) placed {

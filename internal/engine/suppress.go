@@ -18,16 +18,20 @@ type memory struct {
 	items map[string][]match.Item
 }
 
-// memory indexes a part's own findings, the rest of the run's, and the ignore file.
-func (p *Pass) memory(pt *part, existing, all []review.Finding) *memory {
+// memory indexes a part's own findings, those of the others that can bear on its claims, and the ignore file.
+func (p *Pass) memory(pt *part, claims []placed, existing, all []review.Finding) *memory {
 	m := &memory{
 		threshold: p.rec.Run.Rules.Similarity, existing: existing,
 		hidden: map[string]*review.Suppression{}, items: map[string][]match.Item{},
 	}
 	findings := slices.Clone(existing)
-	for _, f := range all {
-		if f.Shard != pt.ID {
-			findings = append(findings, f)
+	claimed := map[string]bool{}
+	for i := range claims {
+		claimed[claims[i].located.Path] = true
+	}
+	for i := range all {
+		if f := &all[i]; f.Shard != pt.ID && (claimed[f.Path] || f.Triage.Dismissed != nil || f.Suppressed != nil || f.MergedInto != "") {
+			findings = append(findings, *f)
 		}
 	}
 	for _, entry := range p.req.Ignored {

@@ -28,20 +28,32 @@ func (p *Pass) verifies() bool {
 	return !p.rec.Run.Rules.NoVerify && (len(p.workers) > 0 || p.req.Outside)
 }
 
-// planVerify batches the part's findings that are owed a ruling and not yet asked about.
-func (p *Pass) planVerify(pt *part, findings []review.Finding, all, finders []review.Assignment) []review.Assignment {
-	// While an outside agent writes, its claims may still change.
-	writing := map[string]bool{}
+// writers are the ids of the outside finders that have not ended, whose claims may still change.
+type writers map[string]bool
+
+func stillWriting(all []review.Assignment) writers {
+	writing := writers{}
 	for _, a := range all {
 		if a.Kind == review.Find && a.Reviewer == review.Outside && !a.Status.Ended() {
 			writing[a.ID] = true
 		}
 	}
+	return writing
+}
+
+// allowsVerifying reports whether a finding is owed a ruling that can now be asked for.
+func (w writers) allowsVerifying(f *review.Finding) bool {
+	unready := (f.Carried && len(w) > 0) || slices.ContainsFunc(f.Candidates, func(c review.Candidate) bool { return w[c.AssignmentID] })
+	return f.Owed && f.Verifying == "" && !unready
+}
+
+// planVerify batches the part's findings that are owed a ruling and not yet asked about.
+func (p *Pass) planVerify(pt *part, findings []review.Finding, all, finders []review.Assignment) []review.Assignment {
+	writing := stillWriting(all)
 	byVerifier := map[string][]*review.Finding{}
 	for i := range findings {
 		f := &findings[i]
-		unready := (f.Carried && len(writing) > 0) || slices.ContainsFunc(f.Candidates, func(c review.Candidate) bool { return writing[c.AssignmentID] })
-		if f.Owed && f.Verifying == "" && !unready {
+		if writing.allowsVerifying(f) {
 			name := p.verifierFor(f, finders)
 			byVerifier[name] = append(byVerifier[name], f)
 		}

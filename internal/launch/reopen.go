@@ -113,14 +113,32 @@ func (v saved) flags(run review.Run) config.Flags {
 // beat those. An empty o.Dir is the folder in which the run began. Where that
 // is gone, the stored patch and files stand in for the repository.
 func Reopen(ctx context.Context, o Options, runID string) (*Review, error) {
+	return ReopenFor(ctx, o, runID, Driving)
+}
+
+// Use is what a run is reopened for. Each costs less than the one before.
+type Use int
+
+// The uses of a reopened run.
+const (
+	// Driving allows everything.
+	Driving Use = iota
+	// Settling allows all but driving, since the analyzers would see no secrets.
+	Settling
+	// Reading gives the Snapshot, and no Pass.
+	Reading
+)
+
+// ReopenFor is Reopen with no more work than the use needs.
+func ReopenFor(ctx context.Context, o Options, runID string, use Use) (*Review, error) {
 	r := &Review{Site: newSite(o)}
-	if err := r.reopen(ctx, runID); err != nil {
+	if err := r.reopen(ctx, runID, use); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
 	return r, nil
 }
 
-func (r *Review) reopen(ctx context.Context, runID string) (err error) {
+func (r *Review) reopen(ctx context.Context, runID string, use Use) (err error) {
 	s := r.Site
 	if r.Store, err = s.Store(ctx); err != nil {
 		return err
@@ -161,8 +179,8 @@ func (r *Review) reopen(ctx context.Context, runID string) (err error) {
 	}
 	if r.Snapshot, err = snapshot.Open(ctx, snapshot.Stored{
 		Snapshot: run.Snapshot, Plan: plan, Dir: cmp.Or(s.Change.Mirror, was.Mirror, s.Dir), StateDir: s.StateDir(), Env: s.Environ, Alternates: s.Change.Alternates,
-		Masker: s.Masker(), Blob: func(id string) ([]byte, error) { return r.Store.Blob(ctx, id) },
-	}); err != nil {
+		Masker: s.Masker(), Blob: func(id string) ([]byte, error) { return r.Store.Blob(ctx, id) }, Quick: use != Driving,
+	}); err != nil || use == Reading {
 		return err
 	}
 	r.assemble()

@@ -23,6 +23,8 @@ type Stored struct {
 	// Blob returns a stored blob: the plan's patch, or a file by its id.
 	Blob   func(id string) ([]byte, error)
 	Masker *secret.Masker
+	// Quick takes the hunks from the stored patch, which spares comparing the trees and masking again. There are then no Hits.
+	Quick bool
 }
 
 // Open returns the snapshot of an earlier run, with the exclusions that it had. It is read
@@ -48,6 +50,9 @@ func (s *Snapshot) openTrees(ctx context.Context, stored Stored) error {
 		return err
 	}
 	s.use(repo.WithObjects(slices.Concat(stored.Alternates, keptFolders(stored.StateDir, s.Head))...))
+	if stored.Quick {
+		return s.recall(stored)
+	}
 	if err := s.compare(ctx, rules{include: []string{"**"}}, nil); err != nil {
 		return err
 	}
@@ -55,6 +60,27 @@ func (s *Snapshot) openTrees(ctx context.Context, stored Stored) error {
 		s.restore(stored.Plan.Files, s.Files)
 	}
 	s.maskFiles()
+	return nil
+}
+
+// recall reads files from git, and takes the change as it was stored.
+func (s *Snapshot) recall(stored Stored) error {
+	for _, tree := range []string{s.Base, s.Head} {
+		if _, err := s.reader.Read(tree); err != nil {
+			return err
+		}
+	}
+	if err := s.restorePatch(stored); err != nil {
+		return err
+	}
+	s.base, s.head = s.gitTree(s.Base), s.gitTree(s.Head)
+	for _, f := range s.Files {
+		// An excluded entry may be a submodule or no file at all, which a listing tells.
+		if f.Excluded == "" {
+			s.base.known[f.BasePath()] = git.Entry{Path: f.BasePath(), ID: f.OldBlob, Mode: f.OldMode}
+			s.head.known[f.Path] = git.Entry{Path: f.Path, ID: f.NewBlob, Mode: f.NewMode}
+		}
+	}
 	return nil
 }
 
@@ -71,7 +97,7 @@ func (s *Snapshot) restore(planned []review.File, withHunks []*diff.File) {
 	s.setFiles(files)
 }
 
-func (s *Snapshot) openBlobs(stored Stored) error {
+func (s *Snapshot) restorePatch(stored Stored) error {
 	if stored.Plan == nil || stored.Blob == nil {
 		return fs.ErrNotExist
 	}
@@ -86,6 +112,13 @@ func (s *Snapshot) openBlobs(stored Stored) error {
 		}
 	}
 	s.restore(stored.Plan.Files, sections)
+	return nil
+}
+
+func (s *Snapshot) openBlobs(stored Stored) error {
+	if err := s.restorePatch(stored); err != nil {
+		return err
+	}
 	base, head := map[string]git.Entry{}, map[string]git.Entry{}
 	outlines := map[string]func() []byte{}
 	for _, f := range s.Files {
