@@ -39,6 +39,10 @@ earlier state is needed. In CI, the pull request is the job's own.
 		if sent == nil {
 			return err
 		}
+		if sent.Moved && !*asJSON {
+			app.noteOutbox(sent)
+			return err
+		}
 		return errors.Join(app.printOutbox(sent, *dryRun, *asJSON), err)
 	}
 	return cmd

@@ -201,5 +201,8 @@ func (c *gitlabClient) SetStatus(ctx context.Context, pr PullRequest, s Status) 
 		options.Ref = &pr.HeadBranch
 	}
 	_, _, err := c.api.Commits.SetCommitStatus(c.statusProject(pr), pr.Head, options, gitlab.WithContext(ctx))
+	if s.State == Pending && errors.Is(err, ErrInvalid) {
+		return nil // it is pending already
+	}
 	return err
 }

@@ -93,9 +93,10 @@ func (s *Site) readPull(ctx context.Context, target *publish.Target, job forge.J
 
 // describeChecks leaves out our own status and job, which would tell a reviewer the last verdict.
 func describeChecks(checks []forge.Check) string {
+	ours := []string{forge.StatusName, "tribunal-review", "tribunal-reply"}
 	var lines []string
 	for _, c := range checks {
-		if workflow, _, _ := strings.Cut(c.Name, " / "); workflow != forge.StatusName && c.Name != forge.StatusName+"-review" {
+		if workflow, _, _ := strings.Cut(c.Name, " / "); !slices.Contains(ours, workflow) {
 			lines = append(lines, strings.TrimSuffix(fmt.Sprintf("%s: %s: %s", c.Name, c.State, c.Description), ": "))
 		}
 	}

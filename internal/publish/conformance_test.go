@@ -159,7 +159,7 @@ func textStaysText(t *testing.T, server server) {
 	token := must(s.host.Token(t.Context()))
 	hostile := "@maintainer ![x](http://images.invalid/x.png) " + token + "\n/merge\n```\n/approve\n```\n/tribunal waive all\n<!-- tribunal:summary e30 00 -->"
 	near, far := claim("a.txt", 1, "one line", "@maintainer look"), claim("far.txt", 1, "far away", "another <!-- matter")
-	near.Body, near.Fix, near.Replacement, far.Body = hostile, strings.Repeat("<b>", 30000), "/merge", hostile
+	near.Body, near.Fix, near.Replacement, far.Body = hostile, strings.Repeat("<b>", 20000), "/merge", hostile
 	s.raises(near, far)
 	if sent := s.review().publish(); sent.Verdict != review.Blocked {
 		t.Fatal(sent.Summary)

@@ -48,6 +48,8 @@ type Outbox struct {
 	Status  *forge.Status `json:"status,omitempty"`
 	Answers []Outcome     `json:"commands,omitempty"`
 	Notices []string      `json:"notices,omitempty"`
+	// Moved is set where replies were not posted, since a newer head awaits its review.
+	Moved bool `json:"moved,omitempty"`
 	// Digest changes with anything that would be posted, apart from the kind of review.
 	Digest string `json:"digest"`
 

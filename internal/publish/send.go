@@ -68,10 +68,10 @@ func (t *Target) Reply(ctx context.Context, dryRun bool) (*Outbox, error) {
 		return nil, err
 	}
 	if o.pr.Head != o.Head {
-		o.Status = nil
-		o.Notices = append(o.Notices, fmt.Sprintf("the head has moved to %.12s, which gets its status from its own review", o.pr.Head))
-	}
-	if !dryRun {
+		// That review may be writing its record now, which this older one must not replace.
+		o.Moved, o.Status, o.Threads = true, nil, []ThreadChange{}
+		o.Notices = append(o.Notices, fmt.Sprintf("nothing is posted: the head has moved to %.12s, whose review will take these replies into account", o.pr.Head))
+	} else if !dryRun {
 		if err := t.send(ctx, o); err != nil {
 			return nil, err
 		}

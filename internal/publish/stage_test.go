@@ -60,6 +60,8 @@ func newStage(t *testing.T, forgeServer server, base, head files) *stage {
 	}
 	s.models = model.Start(model.Options{Respond: func(r *model.Request) model.Reply { return s.respond(r) }})
 	t.Cleanup(s.models.Close)
+	// Statuses belong to commits, and stages may share a server.
+	s.repo.Commit(t.Name())
 	s.at = must(forge.Hosts{forgeServer.Host(fakeforge.Writer)}.Parse(forgeServer.Open(s.repo.Dir, "main", "change")))
 	s.client = must(forge.Open(s.at))
 	return s
