@@ -33,6 +33,10 @@ func newAnthropic(e Endpoint) (Client, error) {
 		return nil, err
 	}
 	options := []option.RequestOption{option.WithoutEnvironmentDefaults(), option.WithMaxRetries(0), option.WithHTTPClient(httpClient()), signIn}
+	if e.Platform == Bedrock {
+		// Bedrock takes the SDK's own version only for Claude 4.7 and later. We send nothing on which the two differ.
+		options = append(options, option.WithHeader("anthropic-version", "bedrock-2023-05-31"))
+	}
 	if e.URL != "" {
 		options = append(options, option.WithBaseURL(e.URL))
 	}

@@ -68,6 +68,16 @@ func TestClouds(t *testing.T) {
 		t.Fatal(err)
 	}
 
+	t.Cleanup(func() {
+		pinned := 0
+		for _, r := range model.Requests() {
+			pinned += strings.Count(string(r.Body), `"anthropic_version":"bedrock-2023-05-31"`)
+		}
+		if pinned != 2 {
+			t.Errorf("%d calls named the version that all of Bedrock's models take; want its 2", pinned)
+		}
+	})
+
 	const vertexPath = "/v1/projects/p/locations/r/publishers/"
 	for want, e := range map[string]Endpoint{
 		"/model/m/invoke-with-response-stream Bearer key":                     {Protocol: Anthropic, Platform: Bedrock, Key: "key"},
