@@ -3,11 +3,14 @@
 name: tribunal
 on:
   pull_request_target:
-    types: [opened, synchronize, reopened]
+    types: [opened, synchronize, reopened, edited]
 permissions: {}
 jobs:
   tribunal-review:
-    if: github.event.pull_request.head.repo.full_name != github.repository
+    # Of edits, only a new base changes what is reviewed.
+    if: >-
+      github.event.pull_request.head.repo.full_name != github.repository &&
+      (github.event.action != 'edited' || github.event.changes.base)
     runs-on: ubuntu-latest
     timeout-minutes: 30
     # Give this environment required reviewers, and a stranger's push waits before it spends money.

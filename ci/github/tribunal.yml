@@ -2,11 +2,14 @@
 name: tribunal
 on:
   pull_request:
-    types: [opened, synchronize, reopened]
+    types: [opened, synchronize, reopened, edited]
 permissions: {}
 jobs:
   tribunal-review:
-    if: github.event.pull_request.head.repo.full_name == github.repository
+    # Of edits, only a new base changes what is reviewed.
+    if: >-
+      github.event.pull_request.head.repo.full_name == github.repository &&
+      (github.event.action != 'edited' || github.event.changes.base)
     runs-on: ubuntu-latest
     timeout-minutes: 30
     concurrency:
