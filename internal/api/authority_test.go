@@ -1,6 +1,7 @@
 package api
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/tribunal-review/tribunal/internal/fake/model"
@@ -132,4 +133,21 @@ func TestAnEarlierRunIsStillVerifiedAfterALaterMark(t *testing.T) {
 	call[ShownFinding](w, w.person, "mark_finding", fields{"finding_id": k.discount.ID, "post": "staged"})
 	equal(t, "claimed", call[review.Assignment](w, w.agent, "claim_assignment", fields{"assignment_id": verify, "agent": "verifier"}).Status, review.Running)
 	w.refused(w.agent, "list_findings", fields{"run_id": k.run.ID, "lens": []string{"general", "genral"}}, 400, "genral")
+}
+
+func TestAPersonsFindingCountsWhileThePanelWorks(t *testing.T) {
+	t.Parallel()
+	called, release := make(chan struct{}, 100), make(chan struct{})
+	w := newWorld(t, withPanel(t, model.Options{Respond: func(r *model.Request) model.Reply {
+		called <- struct{}{}
+		<-release
+		return model.Default(r)
+	}})...)
+	run := call[RunStatus](w, w.person, "start_review", nil)
+	<-called
+	err := w.person.Call(t.Context(), "add_finding", fields{"run_id": run.ID, "title": "Ada saw this", "severity": "high", "path": "cart.go", "line": 4}, new(any))
+	close(release)
+	contains(t, fmt.Sprint(err), "is stored")
+	w.Starter.(*InProcess).wait()
+	equal(t, "found", call[FindingPage](w, w.person, "list_findings", fields{"run_id": run.ID, "text": "Ada", "blocks": true}).Total, 1)
 }

@@ -26,6 +26,8 @@ type round struct {
 	refusal string
 	// loose gives the claims of assignments that span the whole change, by part.
 	loose func() (map[string][]placed, error)
+	// looseAsOf is the run's latest candidate when those were read.
+	looseAsOf int64
 	// tried holds, as keys, the assignments that this drive has taken up.
 	tried *sync.Map
 }
@@ -87,6 +89,10 @@ func (p *Pass) drive(ctx context.Context, refusal string, last bool) (*review.Re
 	if err != nil {
 		return nil, err
 	}
+	if undecided == nil && !p.req.Outside && slices.ContainsFunc(rec.Assignments, func(a review.Assignment) bool { return a.Reviewer == review.Person }) {
+		// A person may have written after the sweep read such claims.
+		return p.Settle(keep)
+	}
 	return rec, undecided
 }
 
@@ -102,6 +108,10 @@ func (r *round) sweep(ctx context.Context) (err error) {
 	group, ctx := errgroup.WithContext(ctx)
 	r.loose = sync.OnceValues(func() (map[string][]placed, error) {
 		if err := r.analyze(ctx); err != nil {
+			return nil, err
+		}
+		var err error
+		if r.looseAsOf, err = r.store.LatestCandidate(context.WithoutCancel(ctx), r.rec.Run.ID); err != nil {
 			return nil, err
 		}
 		return r.looseClaims(context.WithoutCancel(ctx), r.state.Assignments)
@@ -129,7 +139,13 @@ func (r *round) review(ctx context.Context, pt *part) error {
 	if err != nil {
 		return err
 	}
-	findings, err := r.form(keep, pt, slices.Concat(claims, loose[pt.ID]), r.state, finders)
+	findings, err := r.form(keep, pt, slices.Concat(claims, loose[pt.ID]), r.state, finders, func() (bool, error) {
+		if !r.req.Outside || pt.ID == facts {
+			return false, nil
+		}
+		latest, err := r.store.LatestCandidate(keep, r.rec.Run.ID)
+		return latest != r.looseAsOf, err
+	})
 	if err != nil {
 		return err
 	}
@@ -140,7 +156,10 @@ func (r *round) review(ctx context.Context, pt *part) error {
 }
 
 // form makes a part's findings from its located claims, and plans their verification.
-func (p *Pass) form(ctx context.Context, pt *part, claims []placed, state *review.Record, finders []review.Assignment) ([]review.Finding, error) {
+// Claims that an outside agent has since overtaken change nothing: its own write is settled.
+func (p *Pass) form(ctx context.Context, pt *part, claims []placed, state *review.Record, finders []review.Assignment,
+	overtaken func() (bool, error),
+) ([]review.Finding, error) {
 	if len(claims) == 0 && !slices.ContainsFunc(state.Findings, func(f review.Finding) bool { return f.Shard == pt.ID }) {
 		return nil, nil
 	}
@@ -152,6 +171,9 @@ func (p *Pass) form(ctx context.Context, pt *part, claims []placed, state *revie
 		}
 	}
 	return p.store.AmendShard(ctx, p.rec.Run.ID, pt.ID, func(existing []review.Finding) ([]review.Finding, []review.Assignment, error) {
+		if stale, err := overtaken(); stale || err != nil {
+			return existing, nil, err
+		}
 		memory := p.memory(pt, claims, existing, state.Findings)
 		groups := p.merge(claims, memory)
 		findings := p.carry(pt, groups, memory, state.Assignments)

@@ -32,7 +32,7 @@ func (p *Pass) Settle(ctx context.Context) (*review.Record, error) {
 			// Whoever drives the part forms its findings when its finders end.
 			continue
 		}
-		if _, err := p.form(ctx, pt, p.placeAll(byPart[pt.ID]), state, finders); err != nil {
+		if _, err := p.form(ctx, pt, p.placeAll(byPart[pt.ID]), state, finders, func() (bool, error) { return false, nil }); err != nil {
 			return nil, err
 		}
 	}

@@ -68,3 +68,8 @@ func (t *tx) addCandidates(assignmentID string, candidates []review.Candidate) e
 	}
 	return nil
 }
+
+// LatestCandidate is a number that grows whenever a run gets a candidate, or a new version of one.
+func (s *Store) LatestCandidate(ctx context.Context, runID string) (int64, error) {
+	return value[int64](s.look(ctx), `SELECT coalesce(max(c.seq), 0) FROM candidates c JOIN assignments a ON a.id = c.assignment_id WHERE a.run_id = ?`, runID)
+}
