@@ -181,8 +181,10 @@ func TestCancelAndResume(t *testing.T) {
 	}})...)
 	run := call[RunStatus](w, w.person, "start_review", nil)
 	equal(t, "at the start", []any{run.State, run.Verdict}, []any{review.Underway, review.Incomplete})
+	equal(t, "gaps while it runs", len(run.Coverage.Gaps), 0)
 	<-called
 	run = call[RunStatus](w, w.person, "cancel_run", RunName{run.ID})
+	equal(t, "gaps once it has ended", len(run.Coverage.Gaps), 2)
 	equal(t, "cancelled", []any{run.State, run.Verdict}, []any{review.Interrupted, review.Incomplete})
 	w.refused(w.agent, "waive_run", fields{"run_id": run.ID, "note": "n"}, 403)
 	healthy.Store(true)

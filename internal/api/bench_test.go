@@ -66,16 +66,18 @@ func BenchmarkFindings(b *testing.B) {
 				{"common word", "text=w0x"}, {"rare word", "text=w9000x"}, {"two words", "text=w3x+w40x&blocks=true"},
 			} {
 				b.Run(query[0], func(b *testing.B) {
-					var times []time.Duration
+					var times, cpu []time.Duration
 					for b.Loop() {
 						request := httptest.NewRequest("GET", "http://localhost/api/findings?run_id="+runIDs[len(times)%c.runs]+"&"+query[1], nil)
 						request.Header.Set("Authorization", "Bearer "+testToken)
-						response, start := httptest.NewRecorder(), time.Now()
+						response, used, start := httptest.NewRecorder(), cpuTime(), time.Now()
 						server.ServeHTTP(response, request)
-						times = append(times, time.Since(start))
+						times, cpu = append(times, time.Since(start)), append(cpu, cpuTime()-used)
 						equal(b, "status", response.Code, 200)
 					}
 					slices.Sort(times)
+					slices.Sort(cpu)
+					b.ReportMetric(cpu[len(cpu)*95/100].Seconds()*1000, "p95-cpu-ms")
 					b.ReportMetric(times[len(times)*95/100].Seconds()*1000, "p95-ms")
 				})
 			}

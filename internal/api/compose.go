@@ -33,11 +33,17 @@ func (c *Call) compose(ctx context.Context, t *Ticket) error {
 		}
 	}
 	add("**Impact:** ", impact(findings))
+	snapshots := map[string]*review.Snapshot{}
 	for _, f := range findings {
 		place := report.Code(report.Place(f.Location))
 		// A pruned run leaves its finding with no commit to link to.
-		if run, err := c.Store.Run(ctx, f.RunID); err == nil {
-			place = linked(place, forge.Permalink(&review.PullRequest{Forge: kind, Repository: home}, run.Snapshot, f.Location))
+		if snapshots[f.RunID] == nil {
+			if run, err := c.Store.Run(ctx, f.RunID); err == nil {
+				snapshots[f.RunID] = &run.Snapshot
+			}
+		}
+		if snap := snapshots[f.RunID]; snap != nil {
+			place = linked(place, forge.Permalink(&review.PullRequest{Forge: kind, Repository: home}, *snap, f.Location))
 		}
 		add("### ", report.Inline(f.Title))
 		add("", fmt.Sprintf("%s · %s · %s", place, f.Severity, linked("finding "+report.Code(f.ID), c.page("findings", f.ID))))

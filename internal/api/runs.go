@@ -111,7 +111,8 @@ type RunQuery struct {
 	Waiting
 }
 
-// RunStatus is a run as it stands. Its verdict is incomplete until it has finished.
+// RunStatus is a run as it stands. Its verdict is incomplete until it has finished,
+// and its gaps are listed only once it has ended.
 type RunStatus struct {
 	review.Run
 	Progress RunProgress `json:"progress"`
@@ -129,6 +130,10 @@ func status(r *review.Record) RunStatus {
 	s := RunStatus{Run: r.Run, Rollup: rollUp(r)}
 	// These hold the author's description, which finders are not to see.
 	s.Settings = nil
+	if s.State == review.Underway {
+		// Each poll would list every hunk that is yet to be read.
+		s.Gaps, s.Coverage.Gaps = nil, []review.Gap{}
+	}
 	for _, a := range r.Assignments {
 		switch a.Status {
 		case review.Skipped:
