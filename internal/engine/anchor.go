@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 	"strings"
 
@@ -56,25 +55,6 @@ func anchor(snap *snapshot.Snapshot, f *review.Finding) {
 	for _, line := range lines {
 		f.Excerpt.Lines = append(f.Excerpt.Lines, clip(line, excerptLineBytes))
 	}
-}
-
-// cite makes a finding name the changed code that causes it: what its claim gives,
-// else the nearest hunk of a file that it cites, else every file of its part.
-func (p *Pass) cite(pt *part, f *review.Finding) {
-	f.Suspects = nil
-	if !slices.ContainsFunc(cited(f.Claim), func(at review.Location) bool { return p.inDiff(at) }) {
-		if h, distance := pt.nearest(f.Location); distance < math.MaxInt {
-			f.Cause = &review.Location{Path: h.Path, Line: h.Start, EndLine: h.End, Side: review.Head}
-		} else if f.Suspects = pt.Paths(); pt.ID == overview {
-			f.Suspects = nil
-			for _, file := range p.snap.Files {
-				f.Suspects = append(f.Suspects, file.Path)
-			}
-		}
-	} else if f.Cause == nil && !p.inDiff(f.Location) {
-		f.Cause = new(f.Related[slices.IndexFunc(f.Related, func(at review.Location) bool { return p.inDiff(at) })])
-	}
-	p.stamp(f)
 }
 
 // stamp records that this run judges the finding, and against which base.

@@ -16,12 +16,12 @@ import (
 const answerTokens = 500
 
 // estimate prices one call for each assignment that has no stored result, and
-// one to verify each shard that a generalist reads anew.
+// one to verify each shard that a generalist reads anew or that is owed a ruling.
 func (p *Pass) estimate(ctx context.Context) error {
 	assignments := p.rec.Assignments
 	tasks := make([]string, len(assignments))
 	reused := make([]bool, len(assignments))
-	group, ctx := errgroup.WithContext(ctx)
+	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, a := range assignments {
 		if w := p.workerFor(a); w != nil && a.Status == review.Pending {
@@ -67,6 +67,21 @@ func (p *Pass) estimate(ctx context.Context) error {
 				verified[a.Shard] = true
 				call(p.workers[len(p.workers)-1].Reviewer(), p.byID[a.Shard], taskBytes/2)
 			}
+		}
+	}
+	for i := range p.rec.Findings {
+		f := &p.rec.Findings[i]
+		w := p.workerFor(review.Assignment{Kind: review.Verify, Reviewer: p.verifierFor(f, nil)})
+		if !f.Owed || verified[f.Shard] || w == nil {
+			continue
+		}
+		hit, err := p.stored(ctx, p.rulingKey(w, p.byID[f.Shard], f))
+		if err != nil {
+			return err
+		}
+		if hit == nil {
+			verified[f.Shard] = true
+			call(w.Reviewer(), p.byID[f.Shard], taskBytes/2)
 		}
 	}
 	return nil

@@ -123,7 +123,7 @@ func submit(done *store.Finished, a review.Answer, fact bool) {
 	case len(a.Findings) > 0:
 		as.Outcome = review.HasFindings
 	case a.NotApplicable:
-		as.Outcome = review.Inapplicable
+		as.Outcome, as.Reason = review.Inapplicable, firstLine(a.Summary)
 	default:
 		as.Outcome = review.NoFindings
 	}

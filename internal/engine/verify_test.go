@@ -306,3 +306,24 @@ func TestAPracticeBlocksOnlyByQuotingItsRule(t *testing.T) {
 		})
 	}
 }
+
+func TestAFindingInUnchangedCodeCitesTheLikeliestChangedLine(t *testing.T) {
+	b, r := payBench(t), named("a")
+	r.find = func(*worker.Job) ([]review.Claim, error) {
+		at := review.Location{Path: "other.py", Quote: "limit = 1"}
+		return []review.Claim{{Location: at, Title: "Too low", Body: "len(items) in total now passes the limit.", Severity: review.High}}, nil
+	}
+	if cause := b.run(engine.Request{}, r).Findings[0].Cause; cause == nil || cause.Where() != "pay.py:8" {
+		t.Errorf("caused by %+v", cause)
+	}
+}
+
+func TestTheEstimateCountsRulingsThatAreStillOwed(t *testing.T) {
+	b, r := payBench(t), raising("a", byZero)
+	b.run(engine.Request{Rules: review.Rules{NoVerify: true}}, r)
+	for _, want := range []int{1, 0} {
+		if run := b.run(engine.Request{}, r).Run; run.Estimate.Calls != want || run.Usage.Calls != want {
+			t.Errorf("estimated %d calls and made %d, want %d", run.Estimate.Calls, run.Usage.Calls, want)
+		}
+	}
+}

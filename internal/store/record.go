@@ -178,7 +178,7 @@ func (t *tx) derive(runID string, findings []review.Finding) error {
 	if len(findings) == 0 {
 		return nil
 	}
-	run, err := first(documents[struct{ Rules review.Rules }](t, `SELECT doc FROM runs WHERE id = ?`, runID))
+	rules, err := first(documents[review.Rules](t, `SELECT rules FROM runs WHERE id = ?`, runID))
 	if err != nil {
 		return err
 	}
@@ -187,7 +187,7 @@ func (t *tx) derive(runID string, findings []review.Finding) error {
 		return err
 	}
 	fold(findings, marks, runID)
-	review.Derive(findings, run.Rules)
+	review.Derive(findings, rules)
 	return nil
 }
 

@@ -29,8 +29,8 @@ func (s *Store) CreateRun(ctx context.Context, r *review.Record) (runID string, 
 		if r.Review, err = t.review(run.ReviewID); err != nil {
 			return err
 		}
-		if err := t.exec(`INSERT INTO runs (id, review_id, start_key, state, started, head, doc) VALUES (?, ?, ?, '', ?, ?, '')`,
-			run.ID, run.ReviewID, run.Key, run.Started.UnixMilli(), run.Snapshot.Head); err != nil {
+		if err := t.put(`INSERT INTO runs (id, review_id, start_key, state, started, head, doc, rules) VALUES (?, ?, ?, '', ?, ?, '', ?)`,
+			run.Rules, run.ID, run.ReviewID, run.Key, run.Started.UnixMilli(), run.Snapshot.Head); err != nil {
 			return err
 		}
 		if err := t.put(`INSERT INTO plans (run_id, doc) VALUES (?, ?)`, r.Plan, run.ID); err != nil {

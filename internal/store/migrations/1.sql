@@ -25,6 +25,8 @@ CREATE TABLE runs (
   head {KEY} NOT NULL,
   -- How many of the review's marks its findings' rows take into account.
   marks BIGINT NOT NULL DEFAULT 0,
+  -- The document's rules, which each write of findings needs without the rest.
+  rules TEXT NOT NULL,
   doc TEXT NOT NULL
 );
 CREATE INDEX runs_by_review ON runs (review_id, id);
