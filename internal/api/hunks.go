@@ -62,7 +62,9 @@ func listHunks(ctx context.Context, c *Call, in HunkQuery) (HunkList, error) {
 	readers, room := r.Readers(), cmp.Or(in.Lines, 2000)
 	for _, change := range changes {
 		file := FileHunks{File: change.File, Hunks: []Hunk{}}
-		room -= change.Added + change.Removed
+		for _, h := range change.hunks {
+			room -= len(h.Lines)
+		}
 		if file.Deferred = room < 0 && in.Path == ""; !file.Deferred {
 			for _, h := range change.hunks {
 				file.Hunks = append(file.Hunks, showHunk(h, hunkReaders(r.Plan.Ledger, readers, file.Path, h)))

@@ -70,7 +70,7 @@ func BenchmarkLargeReview(b *testing.B) {
 			b.ReportMetric(0, "ns/op")
 			for watch, all := range times {
 				slices.Sort(all)
-				b.ReportMetric(all[len(all)/2], "ms-to-"+watch)
+				b.ReportMetric(all[len(all)/2], watch+"-ms")
 			}
 		})
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -56,6 +57,16 @@ func (w *world) browse() *browser {
 				t.Errorf("the console has a %s from %s: %s", m.Type, m.URL, m.Text)
 			}
 			b.mu.Unlock()
+		}
+	})
+	prompts := chromedp.Events(ctx, page.JavascriptDialogOpening)
+	watching.Go(func() {
+		for prompt, err := range prompts {
+			if err != nil {
+				return
+			}
+			t.Errorf("the browser shows a prompt: %s %s", prompt.Type, prompt.Message)
+			_, _ = chromedp.Call(ctx, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: true})
 		}
 	})
 	t.Cleanup(func() {

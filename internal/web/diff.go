@@ -10,8 +10,8 @@ import (
 	"github.com/tribunal-review/tribunal/internal/review"
 )
 
-// firstLines is how many changed lines come with the page. Other files load as they near the screen.
-const firstLines = 400
+// firstLines is how many lines of hunks come with the page. Other files load as they near the screen.
+const firstLines = 120
 
 // largeFile is the number of changed lines past which a file loads only on request.
 const largeFile = 3000

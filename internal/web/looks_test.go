@@ -3,6 +3,8 @@ package web
 import (
 	"testing"
 
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/tribunal-review/tribunal/internal/api"
@@ -73,4 +75,12 @@ func TestRealEveryPageIsAccessibleInBothThemesAndFitsAPhone(t *testing.T) {
 		b.sees(p.selector, "")
 		b.audit(p.name)
 	}
+
+	must(chromedp.Call(b.ctx, network.ClearBrowserCookies, struct{}{}))
+	b.open("/reviews/none")
+	b.audit("sign-in")
+	b.expectError("404")
+	b.press(token, kb.Enter)
+	b.sees("#problem", `"none"`)
+	b.audit("problem")
 }

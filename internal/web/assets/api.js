@@ -1,3 +1,5 @@
+import { around, on } from "./dom.js";
+
 /** @typedef {Record<string, any>} Fields */
 
 /** An operation's refusal, or a failure to reach the server. */
@@ -79,6 +81,13 @@ export function fill(pattern, fields) {
   return pattern.replace(/{(\w+)}/g, (_, name) => encodeURIComponent(fields[name]));
 }
 
+// A link waits for the marks that are on their way, so the next page has them.
+on("click", "a[href]", async (link, event) => {
+  if (writes.begun === writes.ended || around(link, "#list") || event.metaKey || event.ctrlKey || event.shiftKey) return;
+  event.preventDefault();
+  await writes.queue;
+  link.click();
+});
 addEventListener("beforeunload", (event) => {
   if (writes.begun > writes.ended) event.preventDefault();
 });
