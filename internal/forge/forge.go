@@ -89,6 +89,8 @@ type PullRequest struct {
 
 	// project and pipeline are where GitLab keeps the head's statuses.
 	project, pipeline int64
+	// merged is the commit of that pipeline, where it ran on a merge of the head that GitLab made.
+	merged string
 }
 
 // Place says where in a pull request a comment stands.

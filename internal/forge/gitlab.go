@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"time"
 
 	gitlab "gitlab.com/gitlab-org/api/client-go/v3"
@@ -44,7 +45,18 @@ func (c *gitlabClient) PullRequest(ctx context.Context) (PullRequest, error) {
 	if pr.Fork {
 		pr.project = mr.SourceProjectID
 	}
-	if p := mr.HeadPipeline; p != nil && p.SHA == pr.Head {
+	p := cmp.Or(mr.HeadPipeline, &gitlab.Pipeline{})
+	if p.Ref == fmt.Sprintf("refs/merge-requests/%d/merge", c.iid) {
+		merge, _, err := c.api.Commits.GetCommit(c.Path, p.SHA, nil, gitlab.WithContext(ctx))
+		if err != nil && !errors.Is(err, ErrNotFound) {
+			return pr, err
+		}
+		// Just after a push, the pipeline is still that of the head before.
+		if err == nil && slices.Contains(merge.ParentIDs, pr.Head) {
+			pr.merged = p.SHA
+		}
+	}
+	if p.SHA == pr.Head || pr.merged != "" {
 		if pr.pipeline = p.ID; p.ProjectID == mr.TargetProjectID {
 			pr.project = 0
 		}
@@ -184,7 +196,7 @@ func (c *gitlabClient) Resolve(ctx context.Context, comment Comment, resolved bo
 func (c *gitlabClient) Checks(ctx context.Context, pr PullRequest) ([]Check, error) {
 	options := &gitlab.GetCommitStatusesOptions{ListOptions: gitlab.ListOptions{PerPage: pageSize}}
 	statuses := gitlab.Scan2(func(page gitlab.PaginationOptionFunc) ([]*gitlab.CommitStatus, *gitlab.Response, error) {
-		return c.api.Commits.GetCommitStatuses(c.statusProject(pr), pr.Head, options, gitlab.WithContext(ctx), page)
+		return c.api.Commits.GetCommitStatuses(c.statusProject(pr), cmp.Or(pr.merged, pr.Head), options, gitlab.WithContext(ctx), page)
 	})
 	return collect(nil, statuses, func(s *gitlab.CommitStatus) Check { return Check{s.Name, s.Status, s.Description} })
 }
@@ -200,7 +212,7 @@ func (c *gitlabClient) SetStatus(ctx context.Context, pr PullRequest, s Status) 
 	} else {
 		options.Ref = &pr.HeadBranch
 	}
-	_, _, err := c.api.Commits.SetCommitStatus(c.statusProject(pr), pr.Head, options, gitlab.WithContext(ctx))
+	_, _, err := c.api.Commits.SetCommitStatus(c.statusProject(pr), cmp.Or(pr.merged, pr.Head), options, gitlab.WithContext(ctx))
 	if s.State == Pending && errors.Is(err, ErrInvalid) {
 		return nil // it is pending already
 	}

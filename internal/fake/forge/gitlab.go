@@ -76,7 +76,11 @@ func (s *Server) routeGitLab() {
 			"iid": p.Number, "title": p.Title, "description": p.Description, "author": gitlabUser(p.Author),
 			"state": map[bool]string{false: "opened", true: "closed"}[p.Closed], "sha": s.commit(p.Head), "diff_refs": s.diffRefs(p),
 			"target_branch": p.Base, "source_branch": p.Head, "target_project_id": 1, "source_project_id": map[bool]int{false: 1, true: 2}[p.Fork],
+			"head_pipeline": s.mergedPipeline(p),
 		}
+	})
+	handle(s, "GET "+gitlabProject+"/repository/commits/{sha}", func(c call, _ none) (int, any) {
+		return http.StatusOK, object{"parent_ids": strings.Fields(s.run("rev-parse", c.PathValue("sha")+"^@"))}
 	})
 	handle(s, "GET "+gitlabRequest+"/discussions", func(c call, _ none) (int, any) {
 		var list []object
@@ -140,6 +144,13 @@ func (s *Server) routeGitLab() {
 		}
 		return http.StatusOK, paged(c, list, 20)
 	})
+}
+
+func (s *Server) mergedPipeline(p *Pull) any {
+	if p.Merged == "" {
+		return nil
+	}
+	return object{"id": 7, "project_id": 1, "sha": s.commit(p.Merged), "ref": fmt.Sprintf("refs/merge-requests/%d/merge", p.Number)}
 }
 
 func (s *Server) diffRefs(p *Pull) object {

@@ -71,6 +71,8 @@ type Pull struct {
 	Author       string
 	Base, Head   string
 	Fork, Closed bool
+	// Merged names the commit of GitLab's merged results pipeline, if there is one.
+	Merged string
 }
 
 // Comment is a comment or a review, as the fake holds it.
