@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 
 	"code.gitea.io/sdk/gitea"
 )
@@ -76,9 +77,22 @@ func (c *giteaClient) CanWrite(ctx context.Context, user User) (bool, error) {
 	case errors.Is(err, ErrNotFound):
 		return false, nil
 	case errors.Is(err, ErrDenied):
-		return false, fmt.Errorf("%w; only the token of a repository's administrator may ask", err)
+		return c.assignable(ctx, user)
 	}
 	return result != nil && slices.Contains([]gitea.AccessMode{gitea.AccessModeWrite, gitea.AccessModeAdmin, gitea.AccessModeOwner}, result.Permission), err
+}
+
+// assignable answers for a token that is no administrator's, such as a job's. Those who
+// can be assigned are the writers and the owner; in an organization, teams that read too.
+func (c *giteaClient) assignable(ctx context.Context, user User) (bool, error) {
+	assignees, _, err := c.api(ctx).GetAssignees(c.owner, c.name)
+	listed := func(login string) bool {
+		return slices.ContainsFunc(assignees, func(u *gitea.User) bool { return strings.EqualFold(giteaUser(u).Login, login) })
+	}
+	if listed(user.Login) && !listed(c.owner) {
+		return false, fmt.Errorf("%w: in an organization, only the token of a repository's administrator may ask", ErrDenied)
+	}
+	return listed(user.Login), err
 }
 
 func giteaComment(m *gitea.Comment) Comment {

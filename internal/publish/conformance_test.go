@@ -26,6 +26,15 @@ func TestGitLab(t *testing.T) {
 func TestRealGitea(t *testing.T) {
 	gitea := fakeforge.StartGitea(t)
 	conform(t, func(*testing.T) server { return gitea })
+	t.Run("a token that is no administrator's", func(t *testing.T) {
+		s := newStage(t, gitea, readme, twoBugs)
+		client := must(forge.Open(forge.Address{Host: gitea.Host(fakeforge.Writer), Path: s.at.Path, Number: s.at.Number}))
+		for login, want := range map[string]bool{fakeforge.Bot: true, "acme": true, fakeforge.Reader: false} {
+			if got, err := client.CanWrite(t.Context(), forge.User{Login: login}); got != want || err != nil {
+				t.Errorf("may %s write: %v, %v", login, got, err)
+			}
+		}
+	})
 }
 
 // TestRealGitHubDescription proves that TestGitHub's requests were checked: the fake does that wherever the description is installed.
