@@ -181,6 +181,8 @@ func (l *ledger) waive(reason string, c forge.Comment) error {
 		return errors.New("a waiver goes on the record, so give a reason")
 	case l.RunID == "" || l.decide().Run.Verdict != review.Incomplete:
 		return errors.New("no incomplete run was on the record")
+	case momentOf(c).compare(l.Since) <= 0:
+		return errors.New("it was written before this head was reviewed")
 	}
 	l.Waivers = append(l.Waivers, review.Waiver{Head: l.Snapshot.Head, Note: reason, By: c.Author.Login, At: c.Created.UTC()})
 	return nil

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	fakeforge "github.com/tribunal-review/tribunal/internal/fake/forge"
+	"github.com/tribunal-review/tribunal/internal/fake/model"
 	"github.com/tribunal-review/tribunal/internal/forge"
 	"github.com/tribunal-review/tribunal/internal/publish"
 	"github.com/tribunal-review/tribunal/internal/review"
@@ -82,6 +83,40 @@ func TestARateLimitIsWaitedOut(t *testing.T) {
 		s.review().publish()
 		s.wantThreads(2)
 	})
+}
+
+func TestAWaiverThatWaitedCoversNoLaterHead(t *testing.T) {
+	onFakes(t, readme, twoBugs, func(s *stage, fake *fakeforge.Server) {
+		s.respond = func(*model.Request) model.Reply { return model.Reply{Status: http.StatusInternalServerError} }
+		s.review().publish()
+		s.say(fakeforge.Writer, 0, "/tribunal waive the vendor is down")
+		fake.Spoil(fakeforge.Fault{Match: "/permission|/members/", Status: http.StatusForbidden})
+		s.push(files{"more.txt": "what the writer never saw\n"})
+		s.review().publish()
+		fake.Spoil()
+		must(s.reply())
+		s.wantStatus("red incomplete")
+		s.say(fakeforge.Writer, 0, "/tribunal waive still down")
+		must(s.reply())
+		s.wantStatus("green clean")
+	})
+}
+
+// A status on the head would start a pipeline of its own, and GitLab would gate on only one of the two.
+func TestTheStatusJoinsAMergedResultsPipeline(t *testing.T) {
+	fake := fakeforge.Start(t, forge.GitLab)
+	s := newStage(t, fake, readme, twoBugs)
+	merge := s.repo.Git("commit-tree", "-p", "main", "-p", "HEAD", "-m", "Merge", "HEAD^{tree}")
+	fake.Change(1, func(p *fakeforge.Pull) { p.Merged = merge })
+	s.review().publish()
+	if onHead := fake.Status(s.repo.Git("rev-parse", "HEAD")); fake.Status(merge).State != "failed" || onHead.State != "" {
+		t.Errorf("the merge has %+v, and the head %+v", fake.Status(merge), onHead)
+	}
+	s.push(files{"cart.txt": "total = checked\n", "stock.txt": "stock = guarded\n"})
+	s.review().publish()
+	if s.wantStatus("green"); fake.Status(merge).State != "failed" {
+		t.Errorf("a later head's verdict went to the earlier merge: %+v", fake.Status(merge))
+	}
 }
 
 // With no key, a token that lasts for one job recovers nothing, and still repeats nothing.

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/tribunal-review/tribunal/internal/forge"
 	"github.com/tribunal-review/tribunal/internal/report"
 	"github.com/tribunal-review/tribunal/internal/review"
 )
@@ -30,6 +32,20 @@ type ledger struct {
 	Waivers []review.Waiver `json:"waivers,omitempty"`
 	// Obeyed names the comments whose commands have been carried out or declined.
 	Obeyed []string `json:"obeyed,omitempty"`
+	// Since is the last comment that was written before this head came on the record.
+	Since moment `json:"since,omitzero"`
+}
+
+// moment orders comments by the forge's clock, which counts whole seconds.
+type moment struct {
+	At time.Time `json:"at"`
+	ID int64     `json:"id"`
+}
+
+func momentOf(c forge.Comment) moment { return moment{c.Created.UTC(), c.ID} }
+
+func (m moment) compare(other moment) int {
+	return cmp.Or(m.At.Compare(other.At), cmp.Compare(m.ID, other.ID))
 }
 
 // entry is a finding on the record.

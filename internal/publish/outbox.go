@@ -141,6 +141,9 @@ func (t *Target) Preview(ctx context.Context, st *store.Store, runID string, opt
 	if o.Answers, err = t.obey(ctx, o.board, l); err != nil {
 		o.Notices = append(o.Notices, err.Error())
 	}
+	if comments := o.board.comments; len(comments) > 0 && l.Snapshot.Head != rec.Run.Snapshot.Head {
+		l.Since = momentOf(comments[len(comments)-1])
+	}
 	t.mask(rec)
 	l.advance(rec, func(f review.Finding) bool { return options.tells(f) || o.thread(f) != nil })
 	for _, m := range marks {

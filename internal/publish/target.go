@@ -127,7 +127,7 @@ func (t *Target) read(ctx context.Context) (b *board, err error) {
 			return nil, fmt.Errorf("ask %s whose token this is: %w", t.URL, err)
 		}
 	}
-	slices.SortStableFunc(b.comments, func(x, y forge.Comment) int { return cmp.Or(x.Created.Compare(y.Created), cmp.Compare(x.ID, y.ID)) })
+	slices.SortStableFunc(b.comments, func(x, y forge.Comment) int { return momentOf(x).compare(momentOf(y)) })
 	unsigned := false
 	for _, c := range b.comments {
 		m, found := parseMarker(c.Body)
