@@ -84,8 +84,12 @@ func Install(ctx context.Context, repo *git.Repo, program string) (string, error
 }
 
 // call runs a shell script under its old name, since hook runners such as husky's go by that.
+// One that looks for its own file would not find it so, and is run as that file.
 func call(kept string) string {
 	text, _ := os.ReadFile(kept)
+	if regexp.MustCompile(`BASH_SOURCE|readlink|realpath`).Match(text) {
+		return `"$kept"`
+	}
 	if shell := regexp.MustCompile(`^#! ?((/usr)?/bin/(env )?(ba)?sh)\n`).FindSubmatch(text); shell != nil {
 		return fmt.Sprintf(`%s -c '. "$0%s"' "$0"`, shell[1], keptSuffix)
 	}
