@@ -144,6 +144,43 @@ func TestWithoutAKey(t *testing.T) {
 	})
 }
 
+func TestAMachineWithoutTheKeyLeavesTheRecordAlone(t *testing.T) {
+	onFakes(t, readme, twoBugs, func(s *stage, fake *fakeforge.Server) {
+		first := s.review()
+		first.publish()
+		s.say(fakeforge.Writer, 0, "/tribunal dismiss %s fine", first.finding("negative").ID)
+		must(s.reply())
+		s.key, s.host = "", fake.Host(fakeforge.Writer)
+		if notices := s.review().Run.Notices; !strings.Contains(fmt.Sprint(notices), publish.KeyVariable) {
+			s.Errorf("another login is not told of the key: %q", notices)
+		}
+		s.host = fake.Host(fakeforge.Bot)
+		s.review().publish()
+		s.wantThreads(2)
+		s.key = testKey
+		if f := s.review().finding("negative"); f.Status != review.Dismissed {
+			s.Errorf("the dismissed finding is %s", f.Status)
+		}
+	})
+}
+
+func TestANarrowedRunLeavesAWayOut(t *testing.T) {
+	onFakes(t, readme, twoBugs, func(s *stage, _ *fakeforge.Server) {
+		whole := s.review()
+		whole.publish()
+		s.flags["paths"] = []string{"cart.txt"}
+		if sent := s.review().publish(); sent.Status != nil {
+			s.Errorf("a narrowed run set %+v", sent.Status)
+		}
+		s.say(fakeforge.Writer, 0, "/tribunal dismiss %s fine", whole.finding("negative").ID)
+		must(s.reply())
+		s.wantStatus("red blocked: 1 open")
+		s.say(fakeforge.Writer, 0, "/tribunal dismiss %s fine", whole.finding("unguarded").ID)
+		must(s.reply())
+		s.wantStatus("green clean")
+	})
+}
+
 func TestAMaintainerWithTheKeyCarriesMarksToTheBot(t *testing.T) {
 	onFakes(t, readme, twoBugs, func(s *stage, fake *fakeforge.Server) {
 		s.review().publish()

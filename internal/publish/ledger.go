@@ -97,6 +97,9 @@ func (l *ledger) decide() *review.Record {
 // are not told, it keeps only what the verdict needs.
 func (l *ledger) advance(rec *review.Record, told func(review.Finding) bool) {
 	run, before := rec.Run, *l
+	if len(run.Snapshot.Paths) > 0 && len(l.Snapshot.Paths) == 0 && run.Snapshot.HeadCommit == l.Snapshot.HeadCommit {
+		defer l.addTo(before)
+	}
 	l.RunID, l.Snapshot, l.Rules, l.About = run.ID, run.Snapshot, run.Rules, about(rec)
 	l.Snapshot.Label, l.Snapshot.Branch = "", ""
 	l.Empty, l.Gap = len(rec.Plan.Files) == len(run.Coverage.Excluded), gapOf(rec)
@@ -117,11 +120,26 @@ func (l *ledger) advance(rec *review.Record, told func(review.Finding) bool) {
 			l.Entries = append(l.Entries, e)
 		}
 	}
-	l.Waivers = slices.DeleteFunc(l.Waivers, func(w review.Waiver) bool { return w.Head != run.Snapshot.Head })
+	l.Waivers = slices.DeleteFunc(slices.Clone(l.Waivers), func(w review.Waiver) bool { return w.Head != run.Snapshot.Head })
 	if w := run.Waiver; w != nil && !slices.ContainsFunc(l.Waivers, func(had review.Waiver) bool { return had.At.Equal(w.At) }) {
 		// On the record a waiver is for its head: the names of gaps are not kept.
 		l.Waivers = append(l.Waivers, review.Waiver{Head: w.Head, Note: clip(w.Note, maxNote), By: w.By, At: w.At})
 	}
+}
+
+// addTo puts back a whole run of this head, with the findings that only a narrowed one
+// told. The status rests on the whole run, and a reply could not set it from a part.
+func (l *ledger) addTo(whole ledger) {
+	for _, e := range l.Entries {
+		switch had := whole.entry(e.ID); {
+		case e.Past || e.Withheld:
+		case had == nil:
+			whole.Entries = append(whole.Entries, e)
+		case had.Withheld || had.Past:
+			*had = e
+		}
+	}
+	*l = whole
 }
 
 // gapOf asks what the run would lack with no finding and no waiver.

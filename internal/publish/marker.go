@@ -39,12 +39,19 @@ func visible(body string) string {
 }
 
 // signer binds a marker to its pull request and its comment's author, so a copy elsewhere is void.
-type signer struct{ key, page string }
+type signer struct {
+	key, page string
+	// prefix starts each signature.
+	prefix string
+}
+
+// byKey starts a signature that was made with a signing key, not with a token.
+const byKey = "k"
 
 func (s signer) signature(kind, payload, author string) string {
 	mac := hmac.New(sha256.New, []byte(s.key))
 	mac.Write([]byte(review.Hash("tribunal marker", s.page, strings.ToLower(author), kind, payload)))
-	return hex.EncodeToString(mac.Sum(nil)[:16])
+	return s.prefix + hex.EncodeToString(mac.Sum(nil)[:16])
 }
 
 func (s signer) verifies(m marker, author string) bool {

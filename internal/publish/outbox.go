@@ -58,6 +58,8 @@ type Outbox struct {
 	pr     forge.PullRequest
 	// before is the record as it stood, to tell whether it changed.
 	before string
+	// narrowed is set where the run that goes saw only some paths.
+	narrowed bool
 }
 
 // Inline is one new inline comment.
@@ -122,7 +124,7 @@ func (t *Target) Preview(ctx context.Context, st *store.Store, runID string, opt
 	if reviewed := rec.Run.Snapshot.HeadCommit; reviewed != o.pr.Head {
 		return nil, fmt.Errorf("%w from %.12s to %.12s, so nothing is posted; review it again", ErrMoved, reviewed, o.pr.Head)
 	}
-	o.Event = event
+	o.Event, o.narrowed = event, len(rec.Run.Snapshot.Paths) > 0
 	marks, err := st.Marks(ctx, rec.Run.ReviewID)
 	if err != nil {
 		return nil, err
@@ -240,6 +242,9 @@ func (t *Target) compose(o *Outbox) error {
 	l := o.ledger
 	rec := l.decide()
 	o.Head, o.Verdict, o.Status = l.Snapshot.HeadCommit, rec.Run.Verdict, l.status(rec.Run)
+	if o.narrowed {
+		o.Status = nil
+	}
 	if o.eventMarker() == o.board.event {
 		o.Event = forge.JustComment
 	}

@@ -119,6 +119,9 @@ func (t *Target) read(ctx context.Context) (b *board, err error) {
 		return nil, err
 	}
 	b = &board{signer: signer{key: cmp.Or(t.key, token), page: strings.ToLower(t.Page())}}
+	if t.key != "" {
+		b.signer.prefix = byKey
+	}
 	if b.comments, err = t.Client.Comments(ctx); err != nil {
 		return nil, fmt.Errorf("read the comments of %s: %w", t.Page(), err)
 	}
@@ -133,7 +136,7 @@ func (t *Target) read(ctx context.Context) (b *board, err error) {
 		m, found := parseMarker(c.Body)
 		signed := found && b.signer.verifies(m, c.Author.Login)
 		own := found && strings.EqualFold(c.Author.Login, b.self)
-		unsigned = unsigned || own && !signed && m.kind == summaryKind
+		unsigned = unsigned || found && !signed && m.kind == summaryKind
 		if signed || own && t.key == "" {
 			if err := b.take(c, m, signed); err != nil {
 				return nil, err
@@ -141,7 +144,7 @@ func (t *Target) read(ctx context.Context) (b *board, err error) {
 		}
 	}
 	if unsigned && b.ledger == nil {
-		b.notices = append(b.notices, "the earlier summary is not signed with this key, so its findings and marks are not recovered; give every job the same "+KeyVariable)
+		b.notices = append(b.notices, "an earlier summary is not signed with this key, so its findings and marks are not recovered; give every job and machine the same "+KeyVariable)
 	}
 	return b, nil
 }
@@ -154,7 +157,10 @@ func (b *board) take(c forge.Comment, m marker, signed bool) error {
 		b.event = m.payload
 	case m.kind != summaryKind || c.Place != forge.Conversation:
 	case !signed:
-		b.summary = cmp.Or(b.summary, &c)
+		// To write over a summary that has a key would lose the marks of those who hold it.
+		if !strings.HasPrefix(m.signature, byKey) {
+			b.summary = cmp.Or(b.summary, &c)
+		}
 	default:
 		l, err := unpack(m.payload)
 		if err != nil {
