@@ -50,7 +50,7 @@ func Changes(ctx context.Context, repo *git.Repo, lines string) (changes []Chang
 // changesTo starts from what the remote has of the ref, else from the default branch, else from nothing.
 func changesTo(ctx context.Context, repo *git.Repo, head, before string) ([]Change, error) {
 	if known, err := repo.Resolve(ctx, before); err == nil {
-		if forward, err := repo.IsAncestor(ctx, known, head); err != nil || forward {
+		if forward, err := repo.IsAncestor(ctx, known, head); err != nil || forward && !caughtUp(ctx, repo, known, head) {
 			return []Change{{Range: known + ".." + head}}, err
 		}
 	}
@@ -66,4 +66,19 @@ func changesTo(ctx context.Context, repo *git.Repo, head, before string) ([]Chan
 		return []Change{{Revision: head}}, err
 	}
 	return []Change{{Revision: root}, {Range: root + ".." + head}}, err
+}
+
+// caughtUp reports whether head has merged in more of the remote's default branch than known had.
+// Those commits are other people's, and the remote has them.
+func caughtUp(ctx context.Context, repo *git.Repo, known, head string) bool {
+	base, _ := repo.DefaultBase(ctx)
+	if !strings.HasPrefix(base, "refs/remotes/") {
+		return false
+	}
+	shared, err := repo.MergeBase(ctx, base, head)
+	if err != nil {
+		return false
+	}
+	had, err := repo.IsAncestor(ctx, shared, known)
+	return err == nil && !had
 }
