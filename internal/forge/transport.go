@@ -160,6 +160,9 @@ func refusal(response *http.Response, answer []byte) *Error {
 	var said struct{ Message, Error, Errors json.RawMessage }
 	_ = json.Unmarshal(answer, &said) // a proxy's page of HTML says nothing worth showing
 	words := strings.Fields(strings.ReplaceAll(fmt.Sprintf("%s %s %s", said.Message, said.Error, said.Errors), `"`, ""))
+	if string(said.Errors) == "null" {
+		words = words[:len(words)-1]
+	}
 	e := &Error{Status: response.StatusCode, Message: fmt.Sprintf("%.300s", strings.Join(words, " "))}
 	if e.Status != http.StatusForbidden && e.Status != http.StatusTooManyRequests {
 		return e

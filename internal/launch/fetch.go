@@ -64,6 +64,9 @@ func (s *Site) fetch(ctx context.Context, at forge.Address, pr forge.PullRequest
 		err = from.get(ctx, mirrored, pr.Base, pr.Head)
 	}
 	if err != nil {
+		if token, _ := at.Token(ctx); token == "" {
+			err = fmt.Errorf("%w; if the repository is private, %s", err, at.TokenHint())
+		}
 		return fmt.Errorf("fetch %s: %s", at.Page(), s.Masker().Mask(err.Error()))
 	}
 	if s.recovered != nil && s.recovered.Head != "" && !from.repo.Shallow {
