@@ -1,10 +1,16 @@
 package main
 
 import (
+	"crypto/rand"
+	"crypto/rsa"
+	"crypto/x509"
 	"encoding/json"
+	"encoding/pem"
 	"fmt"
 	"net/http"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -27,6 +33,7 @@ func TestRealTeam(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, string){
 		"a pull request on GitHub":          func(t *testing.T, url string) { wholePullRequest(t, url, forge.GitHub) },
 		"a pull request on GitLab":          func(t *testing.T, url string) { wholePullRequest(t, url, forge.GitLab) },
+		"as a GitHub App":                   asAnApp,
 		"a pull request on a real Gitea":    giteaDelivers,
 		"deliveries that start nothing":     refusedDeliveries,
 		"an outsider waits":                 outsiderWaits,
@@ -113,6 +120,29 @@ func wholePullRequest(t *testing.T, database string, kind forge.Kind) {
 		if strings.Contains(logs+metrics, private) {
 			t.Errorf("the logs or metrics hold %q", private)
 		}
+	}
+}
+
+func asAnApp(t *testing.T, database string) {
+	o := newOffice(t, database, forge.GitHub, model.Options{})
+	key, err := rsa.GenerateKey(rand.Reader, 2048)
+	o.check(err)
+	o.environ = append(o.environ, "BOT_TOKEN=")
+	expect(t, o.command("worker"), 2, "set BOT_TOKEN")
+	o.check(os.WriteFile(filepath.Join(o.config, "tribunal", "app.pem"),
+		pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}), 0o600))
+	o.configure(forge.GitHub+", app_id: 7, app_key_file: app.pem", o.forge.URL, "")
+	server := o.start("serve", "--listen", "127.0.0.1:0", "--jobs", "1")
+	number, head := o.open(fakeforge.Writer, "cart.py", unsaved)
+	o.deliver(server, o.pushed(number, head), "queued")
+	o.settle(server)
+	o.wantStatus(head, "failure", "")
+	o.deliver(server, o.says(number, fakeforge.Writer, "/tribunal dismiss "+o.latest(number).Findings[0].ID+" saved elsewhere"), "queued")
+	o.settle(server)
+	o.wantStatus(head, "success", "")
+	minted := slices.DeleteFunc(o.forge.Requests(), func(r fakeforge.Request) bool { return !strings.HasSuffix(r.Path, "/access_tokens") })
+	if len(minted) != 1 || !strings.HasPrefix(minted[0].Authorization, "Bearer ey") {
+		t.Errorf("installation tokens were asked for by %v", minted)
 	}
 }
 
