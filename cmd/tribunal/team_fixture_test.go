@@ -54,7 +54,7 @@ func newOffice(t testing.TB, database string, kind forge.Kind, options model.Opt
 	o.repo.Commit("base")
 	o.environ = slices.Concat(environment(t), o.model.Env(), []string{
 		"TRIBUNAL_DATABASE_URL=" + database, "XDG_CONFIG_HOME=" + o.config, "TRIBUNAL_WEBHOOK_SECRET=" + webhookSecret,
-		"BOT_TOKEN=" + fakeforge.Token(fakeforge.Bot),
+		"BOT_TOKEN=" + fakeforge.Token(fakeforge.Bot), "TRIBUNAL_LENS=general",
 	})
 	var err error
 	o.store, err = store.Open(t.Context(), store.Options{URL: database})
@@ -68,7 +68,6 @@ func (o *office) configure(kind forge.Kind, url, more string) {
 	o.check(os.MkdirAll(filepath.Join(o.config, "tribunal"), 0o700))
 	o.check(os.WriteFile(filepath.Join(o.config, "tribunal", "config.yaml"), fmt.Appendf(nil, `
 models: openai/gpt-5
-lens: general
 team:
   forges:
     main: {kind: %s, url: "%s", token_env: BOT_TOKEN}

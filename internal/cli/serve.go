@@ -204,7 +204,10 @@ func runServe(ctx context.Context, app *App, o serveOptions) error {
 		serving += " (tribunal serve token prints the token)"
 	}
 	if t.Queued() {
-		h.Log.Info(serving, "url", own.URL, "jobs", o.jobs)
+		if o.jobs == 0 {
+			serving += "; runs wait for tribunal worker"
+		}
+		h.Log.Info(serving, "url", own.URL)
 	} else {
 		app.notice("%s", serving)
 	}

@@ -132,8 +132,8 @@ func (m meter) Charge(u review.Usage) error {
 		return fmt.Errorf("%w ($%g): %s", worker.ErrBudget, m.limit.USD, goOn)
 	case tokens > 0 && !m.limit.holds(0, m.tokens+tokens):
 		return fmt.Errorf("%w (%d tokens): %s", worker.ErrBudget, m.limit.Tokens, goOn)
-	case m.outer != nil && usd > 0:
-		if err := m.outer(usd, false); err != nil {
+	case m.outer != nil && (usd > 0 || tokens > 0):
+		if err := m.outer(usd, tokens, false); err != nil {
 			return fmt.Errorf("%w: %w", worker.ErrBudget, err)
 		}
 	}
@@ -151,8 +151,8 @@ func (m meter) Correct(charged, reported review.Usage) {
 	m.usd += usd - oldUSD
 	m.tokens += tokens - oldTokens
 	m.share.add(usd-oldUSD, tokens-oldTokens)
-	if m.outer != nil && usd != oldUSD {
+	if m.outer != nil && (usd != oldUSD || tokens != oldTokens) {
 		// The money is gone, so a refusal changes nothing until the next charge.
-		_ = m.outer(usd-oldUSD, true)
+		_ = m.outer(usd-oldUSD, tokens-oldTokens, true)
 	}
 }

@@ -70,9 +70,9 @@ type Request struct {
 	Progress func(Event)
 }
 
-// Spend is told of each change in the money spent, and refuses a charge by returning
-// an error. An amount that is paid corrects an earlier charge, and cannot be refused.
-type Spend func(usd float64, paid bool) error
+// Spend is told of each change in the money spent, and in the tokens whose price is unknown. It refuses
+// a charge by returning an error. An amount that is paid corrects an earlier charge, and cannot be refused.
+type Spend func(usd float64, tokens int, paid bool) error
 
 // Budget caps a run. Tokens count only for reviewers whose price is unknown.
 // A zero field is no cap.

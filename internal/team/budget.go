@@ -6,6 +6,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/tribunal-review/tribunal/internal/config"
 	"github.com/tribunal-review/tribunal/internal/engine"
 	"github.com/tribunal-review/tribunal/internal/review"
 	"github.com/tribunal-review/tribunal/internal/store"
@@ -37,18 +38,18 @@ func (t *Team) dailyBudget(name string) float64 {
 }
 
 // spend charges each call to the repository's day in the store before it is made,
-// so the cap holds however many workers spend at once.
+// so the cap holds however many workers spend at once. It is nil where there is no cap.
 func (t *Team) spend(ctx context.Context, repository review.Repository) engine.Spend {
 	ctx, budget := store.Patient(context.WithoutCancel(ctx)), t.dailyBudget(repository.Name)
 	if math.IsInf(budget, 1) {
 		return nil
 	}
-	return func(usd float64, paid bool) error {
+	return func(usd float64, tokens int, paid bool) error {
 		limit := budget
 		if paid {
 			limit = math.Inf(1)
 		}
-		allowed, err := t.Store.Spend(ctx, repository.ID, time.Now(), usd, limit)
+		allowed, err := t.Store.Spend(ctx, repository.ID, time.Now(), usd+float64(tokens)/config.TokensPerDollar, limit)
 		if err == nil && !allowed {
 			err = fmt.Errorf("the repository's daily budget of $%g is used up until 00:00 UTC", budget)
 		}

@@ -97,6 +97,9 @@ func (t *Team) drive(ctx context.Context, job runJob) (*review.Record, error) {
 	if err != nil {
 		return nil, err
 	}
+	if job.Pull != nil && o.Hosts == nil {
+		return nil, fmt.Errorf("this worker's team.forges has no forge for %s", repository.Name)
+	}
 	// The run's own settings hold, not this worker's flags.
 	o.Flags = config.Flags{}
 	if job.Budget > 0 {

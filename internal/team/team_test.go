@@ -59,7 +59,7 @@ func TestRacingChargesStayWithinTheDailyBudget(t *testing.T) {
 	var group sync.WaitGroup
 	for range 30 {
 		group.Go(func() {
-			if team.spend(t.Context(), shop)(0.1, false) == nil {
+			if team.spend(t.Context(), shop)(0.05, 50_000, false) == nil {
 				allowed.Add(1)
 			}
 		})
@@ -67,7 +67,7 @@ func TestRacingChargesStayWithinTheDailyBudget(t *testing.T) {
 	group.Wait()
 	// What is already paid counts past the cap, and neither another repository nor another day shares it.
 	_, dayErr := st.Spend(t.Context(), "shop", time.Now().AddDate(0, 0, 2), 1, 1)
-	err = errors.Join(dayErr, team.spend(t.Context(), shop)(0.25, true), team.spend(t.Context(), review.Repository{ID: "till"})(1, false))
+	err = errors.Join(dayErr, team.spend(t.Context(), shop)(0.25, 0, true), team.spend(t.Context(), review.Repository{ID: "till"})(1, 0, false))
 	if spent, _ := st.Spent(t.Context(), "shop", time.Now()); err != nil || allowed.Load() != 10 || spent != 1.25 {
 		t.Errorf("%d charges were allowed, and $%g spent: %v", allowed.Load(), spent, err)
 	}
