@@ -31,7 +31,7 @@ func newPurse(set *config.Settings) *purse {
 }
 
 // charge is the engine's outer cap.
-func (p *purse) charge(usd float64, paid bool) error {
+func (p *purse) charge(usd float64, _ int, paid bool) error {
 	if !paid {
 		return p.spend(usd, 0)
 	}
