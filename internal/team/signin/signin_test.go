@@ -149,7 +149,7 @@ func TestAnAnswerHoldsOnlyInTheBrowserThatAsked(t *testing.T) {
 		t.Errorf("the answer gives %d, and once more %d", first, again)
 	}
 	session := ada.Jar.Cookies(adas)[0].String()
-	_ = must(ada.Post(p.url+logoutPath, "", nil)).Body.Close()
+	_ = must(ada.Post(p.url+LogoutPath, "", nil)).Body.Close()
 	if got := status(http.DefaultClient, p.url, "Cookie", session); got != 401 {
 		t.Errorf("after signing out, a copy of the cookie gives %d", got)
 	}
