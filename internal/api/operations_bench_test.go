@@ -29,7 +29,7 @@ func BenchmarkOperations(b *testing.B) {
 			s := newStage(b, size.files, size.findings)
 			inputs, tools := s.inputs(), s.connect("?tools=orchestration", nil)
 			for _, op := range s.Specs() {
-				b.Run(op.Name+"/http", func(b *testing.B) { s.measure(b, s.person, op, inputs[op.Name]) })
+				b.Run(op.Name+"/http", func(b *testing.B) { s.measure(b, s.client(op), op, inputs[op.Name]) })
 				if op.Tools != NoTool && !op.Streams {
 					b.Run(op.Name+"/mcp", func(b *testing.B) { s.measure(b, tools, op, inputs[op.Name]) })
 				}
@@ -46,8 +46,16 @@ func TestEveryOperationHasABenchmarkThatWorks(t *testing.T) {
 		if inputs[op.Name] == nil {
 			t.Fatalf("add %s to stage.inputs", op.Name)
 		}
-		ok(t, s.use(s.person, op, inputs[op.Name]()))
+		ok(t, s.use(s.client(op), op, inputs[op.Name]()))
 	}
+}
+
+// client is an agent for what agents are offered, as it is over MCP.
+func (s *stage) client(op Spec) Client {
+	if op.Tools == NoTool {
+		return s.person
+	}
+	return s.agent
 }
 
 func (s *stage) measure(b *testing.B, c caller, op Spec, input func() fields) {
@@ -176,7 +184,9 @@ func (s *stage) inputs() map[string]func() fields {
 	reopened := after("resume_run", with("run_id", run), ofRun)
 	ticket := made("add_ticket", "review_id", reviewID, "title", fresh, "finding_ids", []string{finding})
 	message := made("send_message", "run_id", run, "text", "Why?")
-	note := made("add_note", "run_id", run, "path", path, "line", 8, "text", fresh)
+	note := func() string {
+		return call[Note](s.world, s.agent, "add_note", with("run_id", run, "path", path, "line", 8, "text", fresh)).ID
+	}
 	link := func() string { return "https://tracker.example/" + fresh() }
 	// The run is under way again for the operations that follow those which end it.
 	working := func(then func() fields) func() fields {
