@@ -149,7 +149,9 @@ func TestAnAnswerHoldsOnlyInTheBrowserThatAsked(t *testing.T) {
 		t.Errorf("the answer gives %d, and once more %d", first, again)
 	}
 	session := ada.Jar.Cookies(adas)[0].String()
-	_ = must(ada.Post(p.url+LogoutPath, "", nil)).Body.Close()
+	left, err := ada.Post(p.url+LogoutPath, "", nil)
+	must(0, err)
+	defer left.Body.Close()
 	if got := status(http.DefaultClient, p.url, "Cookie", session); got != 401 {
 		t.Errorf("after signing out, a copy of the cookie gives %d", got)
 	}
@@ -185,7 +187,8 @@ func TestTokens(t *testing.T) {
 
 	request := must(http.NewRequest(http.MethodGet, p.url+"/api/stream/events", nil))
 	request.Header.Set(bearer[0], bearer[1])
-	stream := must((&http.Client{Timeout: time.Minute}).Do(request))
+	stream, err := (&http.Client{Timeout: time.Minute}).Do(request)
+	must(0, err)
 	defer stream.Body.Close()
 	must(0, p.store.RevokeToken(t.Context(), token.ID))
 	if got := status(http.DefaultClient, p.url, bearer...); got != 401 {
