@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tribunal-review/tribunal/internal/forge"
 	"github.com/tribunal-review/tribunal/internal/report"
 	"github.com/tribunal-review/tribunal/internal/review"
 	"github.com/tribunal-review/tribunal/internal/store"
@@ -17,6 +18,7 @@ type ShownFinding struct {
 	review.Finding
 	Promoted   bool   `json:"promoted" doc:"It has a section."`
 	AuthorText string `json:"author_text,omitempty" doc:"Exactly what the author would get."`
+	Permalink  string `json:"permalink,omitempty" doc:"Its lines on the forge, when a pull request's finding is read."`
 }
 
 func show(f review.Finding) ShownFinding {
@@ -90,7 +92,23 @@ func listFindings(ctx context.Context, c *Call, q FindingQuery) (FindingPage, er
 	if next := q.Offset + len(findings); next < total {
 		page.NextOffset = next
 	}
+	link := c.permalinks(ctx)
+	for i, f := range findings {
+		page.Findings[i].Permalink = link(f)
+	}
 	return page, err
+}
+
+// permalinks links the findings of the call's review. A link is empty without a pull request, or for a pruned run.
+func (c *Call) permalinks(ctx context.Context) func(review.Finding) string {
+	v, _ := c.Store.Review(ctx, c.Place.ReviewID)
+	runs := map[string]review.Run{}
+	return func(f review.Finding) string {
+		if _, read := runs[f.RunID]; !read && v.PullRequest != nil {
+			runs[f.RunID], _ = c.Store.Run(ctx, f.RunID)
+		}
+		return forge.Permalink(v.PullRequest, runs[f.RunID].Snapshot, f.Location)
+	}
 }
 
 // checkNames keeps a misspelt lens, section or assignment from looking like a clean result.
@@ -160,6 +178,7 @@ func getFinding(ctx context.Context, c *Call, in FindingName) (detail FindingDet
 		detail.History = append(detail.History, Version{f.RunID, f.Status, f.Since, f.Severity, f.Title, f.Path, f.Line, f.Anchor, f.Ruling})
 	}
 	detail.ShownFinding = show(history[len(history)-1])
+	detail.Permalink = c.permalinks(ctx)(detail.Finding)
 	marks, err := c.Store.Marks(ctx, c.Place.ReviewID)
 	if err != nil {
 		return detail, err

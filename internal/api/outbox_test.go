@@ -25,7 +25,14 @@ func TestAPullRequestGoesByItsNumberToTheOutbox(t *testing.T) {
 
 	preview, _ := call(w.agent, "get_outbox", fields{"review_id": "1", "all": true})
 	equal(t, "comments in the preview", len(preview.Comments), 1)
-	contains(t, preview.Summary, fake.URL+"/acme/shop/blob/"+preview.Head+"/stock.go#L3")
+	permalink := fake.URL + "/acme/shop/blob/" + preview.Head + "/stock.go#L3"
+	contains(t, preview.Summary, permalink)
+	var listed FindingPage
+	var detail FindingDetail
+	ok(t, w.agent.Call(t.Context(), "list_findings", fields{"review_id": "1", "blocks": true}, &listed))
+	ok(t, w.agent.Call(t.Context(), "get_finding", fields{"finding_id": listed.Findings[0].ID}, &detail))
+	equal(t, "the link in a list", listed.Findings[0].Permalink, permalink)
+	equal(t, "the link of one finding", detail.Permalink, permalink)
 	_, status := call(w.agent, "publish_outbox", fields{"review_id": "1", "event": "approve"})
 	equal(t, "an agent's approval", status, http.StatusForbidden)
 	_, status = call(w.person, "publish_outbox", fields{"review_id": "1", "digest": preview.Digest})
