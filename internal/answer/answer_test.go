@@ -214,3 +214,20 @@ func FuzzFindings(f *testing.F) {
 		}
 	})
 }
+
+func FuzzRulings(f *testing.F) {
+	const ruled = `{"id":"a1","ruling":"present","reason":"r","path":"a.go","quote":"x","severity":"P1","same_as":"b2"}`
+	for _, seed := range []string{`{"rulings":[` + ruled + `]}`, `{"rulings":[` + ruled + `,` + ruled + `]}`, `{"Rulings":` + quoted(`[{"id":"B2","ruling":"Unsure"}]`) + `}`} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, raw []byte) {
+		got, _ := Rulings(raw, []string{"a1", "b2"})
+		owed := map[string]bool{"a1": true, "b2": true}
+		for _, r := range got.Rulings {
+			if !owed[r.ID] || !slices.Contains([]review.Presence{review.Present, review.Absent, review.Unsure}, r.Ruling) {
+				t.Fatalf("accepted %+v", r)
+			}
+			delete(owed, r.ID)
+		}
+	})
+}

@@ -1,6 +1,8 @@
 package lens
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -109,4 +111,26 @@ func TestBar(t *testing.T) {
 	if Bar(review.Lens{ID: "general"}, nil) != "" || Bar(review.Lens{Practice: true}, []review.Claim{{Body: "x"}}) == "" {
 		t.Error("the bar is for practices, also those with no rules")
 	}
+}
+
+func FuzzPractices(f *testing.F) {
+	f.Add(readme, retries)
+	f.Add("Signals\n=======\nx", "\ufeff---\r\nLens: [a, security]\r\n---\r\n### Sensor\r\ns\r\n- *Expect*: e")
+	dir := f.TempDir()
+	f.Fuzz(func(t *testing.T, bar, practice string) {
+		for name, text := range (files{"README.md": bar, "practice.md": practice}) {
+			if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644); err != nil {
+				t.Fatal(err)
+			}
+		}
+		lenses, _, err := readPractices(dir, []review.Lens{{ID: "security"}})
+		if (err == nil) == (len(lenses) == 0) {
+			t.Fatalf("%d lenses, and the error %v", len(lenses), err)
+		}
+		for _, l := range lenses {
+			if l.ID == "" || l.ID == "security" || strings.ContainsAny(l.ID, "\"<>\n") || l.Brief == "" || l.Inherited[0] == "" {
+				t.Fatalf("accepted %+v", l)
+			}
+		}
+	})
 }
