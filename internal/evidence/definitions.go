@@ -59,7 +59,7 @@ func (g *gathering) leadToDefinitions(ctx context.Context, hits *graph.Hits) err
 	forwards, err := g.graph.Forwards(ctx, wrappers)
 	for i, targets := range forwards {
 		for _, s := range targets {
-			g.addDefinition(s, fmt.Sprintf("definition of %s, which %s forwards to", s.Title(), wrappers[i].Name), scores[i]*scoreForward/scoreCallee, "")
+			g.addDefinition(s, fmt.Sprintf("%s, which %s forwards to", s.Heading(), wrappers[i].Name), scores[i]*scoreForward/scoreCallee, "")
 		}
 	}
 	return err
@@ -92,7 +92,7 @@ func (g *gathering) define(hits *graph.Hits, u usage) []target {
 	var targets []target
 	for _, s := range symbols[:min(len(symbols), maxTargets)] {
 		g.moveToHead(&s)
-		t := target{s, "definition of " + s.Title(), "", certainty(found.Bond)}
+		t := target{s, s.Heading(), "", certainty(found.Bond)}
 		if found.Rivals > 0 || found.Bond == graph.ByName {
 			t.why = "possible " + t.why
 			t.certainty *= 0.85

@@ -94,6 +94,32 @@ func TestEnclosingDefinitionIsShownAtTheBaseToo(t *testing.T) {
 	}
 }
 
+func TestRestOfAFileIsNotCalledTheEnclosingDefinition(t *testing.T) {
+	base, head := edited("a.py", "def migrate():\n"+repeat(12, "    step_%d()\n")+repeat(30, "LIMIT_%d = 1\n"), "step_6()", "other()")
+	packet := gatherOne(t, base, head, evidence.Limits{})
+	spans := packet.Spans()
+	if len(spans) < 2 || spans[0].Why != "enclosing migrate" || spans[1].Why != "enclosing migrate; rest of the changed file" {
+		t.Error(describe(packet))
+	}
+}
+
+func TestLabelsSayWhatThePieceIs(t *testing.T) {
+	for _, c := range []struct {
+		path, text, want, wrong string
+		others                  files
+	}{
+		{"main.c", "#include \"list.h\"\nvoid run(void) {\n  list_push(1);\n}\n", "declaration of list_push", "definition of list_push", files{"list.h": "int list_push(int n);\n"}},
+		{"Seat.java", "class Seat {\n  Seat() {\n" + repeat(9, "    step%d();\n") + "    take(1);\n  }\n}\n", "enclosing Seat()", "Seat.Seat", nil},
+		{"src/encode.rs", "pub fn encode() {\n    put(1);\n}\n", "caller of encode", "lib.rs:1-1 caller", files{"src/lib.rs": "pub mod encode;\n", "src/save.rs": "use crate::encode::encode;\nfn save() {\n    encode();\n}\n"}},
+	} {
+		base, head := edited(c.path, c.text, "(1)", "(2)")
+		maps.Copy(base, c.others)
+		if got := describe(gatherOne(t, base, head, evidence.Limits{})); !strings.Contains(got, c.want) || strings.Contains(got, c.wrong) {
+			t.Errorf("want %q and no %q in:%s", c.want, c.wrong, got)
+		}
+	}
+}
+
 func TestSmallFileIsWholeWhereThereIsRoom(t *testing.T) {
 	base, head := edited("notes.txt", repeat(400, "line %d\n"), "line 200\n", "changed\n")
 	packet := gatherOne(t, base, head, evidence.Limits{})

@@ -1,6 +1,10 @@
 package evidence
 
-import "github.com/tribunal-review/tribunal/internal/graph"
+import (
+	"slices"
+
+	"github.com/tribunal-review/tribunal/internal/graph"
+)
 
 // lead is source that may be worth showing. It is shown whole or not at all.
 type lead struct {
@@ -13,6 +17,10 @@ type lead struct {
 	// subject is named in a note if the lead is left out; it is empty for a lead that nobody would miss.
 	subject string
 	topic   topic
+}
+
+func (l lead) meets(other lines) bool {
+	return slices.ContainsFunc(l.parts, func(part lines) bool { return part.within(other).count() > 0 })
 }
 
 // The scores of the best lead of each sort. Further ones of a sort, and those from weaker names, score less.

@@ -1,7 +1,6 @@
 package evidence
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -91,18 +90,34 @@ func (s *sheet) runs() []lines {
 	return runs
 }
 
-// why gives the reasons of the best leads into a run.
+// why gives the reasons of the best leads into a run, and of the weak one that explains most of the rest.
 func (s *sheet) why(run lines) string {
 	var whys []string
-	weak := ""
+	var strong, weak []lead
 	for _, l := range s.taken {
 		switch {
-		case !slices.ContainsFunc(l.parts, func(part lines) bool { return part.within(run).count() > 0 }):
+		case !l.meets(run):
 		case l.weak:
-			weak = cmp.Or(weak, l.why)
-		case len(whys) < maxWhys && !slices.Contains(whys, l.why):
-			whys = append(whys, l.why)
+			weak = append(weak, l)
+		default:
+			strong = append(strong, l)
+			if len(whys) < maxWhys && !slices.Contains(whys, l.why) {
+				whys = append(whys, l.why)
+			}
 		}
 	}
-	return cmp.Or(strings.Join(whys, "; "), weak)
+	reasons, most := len(whys), 0
+	for _, l := range weak {
+		explained := 0
+		for line := run.start; line <= run.end; line++ {
+			holds := func(by lead) bool { return by.meets(lines{line, line}) }
+			if holds(l) && !s.file.Blank(line) && !slices.ContainsFunc(strong, holds) {
+				explained++
+			}
+		}
+		if explained > most {
+			whys, most = append(whys[:reasons], l.why), explained
+		}
+	}
+	return strings.Join(whys, "; ")
 }

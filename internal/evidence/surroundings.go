@@ -47,18 +47,15 @@ func (g *gathering) leadToSurroundings() {
 func (g *gathering) surround(s *source, changed lines) {
 	const why = "around the change"
 	definitions := enclosing(s.head, changed)
-	nearby := lead{file: s.head, parts: []lines{changed.widen(nearbyLines)}, why: why, weak: len(definitions) == 0, score: scoreNearby}
 	if len(definitions) == 0 {
 		g.add(lead{file: s.head, parts: []lines{changed.widen(windowLines / 2)}, why: why, weak: true, score: windowScore(s)})
 		g.add(lead{file: s.head, parts: []lines{changed.widen(windowLines)}, why: why, weak: true, score: windowScore(s) * 0.7})
 	}
 	for _, d := range definitions {
 		why := "enclosing " + d.Title()
-		nearby.why = why
 		score := scoreEnclosing * (0.4 + 0.6*s.weight)
 		if d.End-d.Line >= longLines {
 			why += ", clipped"
-			nearby.why = why
 			g.add(lead{file: s.head, parts: clip(d, changed, 3*windowLines, 2*longLines), why: why, score: scoreRemainder * s.weight})
 		}
 		// The header and the nearest lines go first, so that a tight budget keeps some of each definition.
@@ -67,7 +64,7 @@ func (g *gathering) surround(s *source, changed lines) {
 			g.add(lead{file: s.head, parts: clip(d, changed, windowLines, longLines), why: why, score: score, subject: "the rest of " + d.Title(), topic: noRoom})
 		}
 	}
-	g.add(nearby)
+	g.add(lead{file: s.head, parts: []lines{changed.widen(nearbyLines)}, why: why, weak: true, score: scoreNearby})
 }
 
 // windowScore is high where a window is all that can stand in for an enclosing definition.

@@ -45,7 +45,18 @@ func (d Definition) Title() string {
 	if d.Owner == "" {
 		return d.Name
 	}
+	if d.Owner == d.Name && d.Kind.Callable() {
+		return d.Name + "()"
+	}
 	return d.Owner + "." + d.Name
+}
+
+// Heading says what a piece of source that holds the definition is.
+func (d Definition) Heading() string {
+	if d.Kind == Signature {
+		return "declaration of " + d.Title()
+	}
+	return "definition of " + d.Title()
 }
 
 // binding is one imported name. With no local name, it opens the whole module;

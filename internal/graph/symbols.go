@@ -34,7 +34,7 @@ func (g *Graph) Definitions(ctx context.Context, name, fromPath string) ([]revie
 	}
 	var spans []review.Span
 	for _, s := range g.definitions(asked) {
-		spans = append(spans, review.Span{Path: s.File.Path, Side: review.Head, Start: s.Start, End: s.End, Why: "definition of " + s.Title()})
+		spans = append(spans, review.Span{Path: s.File.Path, Side: review.Head, Start: s.Start, End: s.End, Why: s.Heading()})
 	}
 	for _, f := range asked.files {
 		for at := range f.occurrences(asked.use.Name) {

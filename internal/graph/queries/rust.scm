@@ -21,3 +21,4 @@
 (use_wildcard (_) @module)
 
 [(line_comment) (block_comment) (string_content) (char_literal)] @text
+(mod_item name: (_) @text)
