@@ -36,7 +36,7 @@ func newFindingsCommand(app *App) *cobra.Command {
 	flags.StringVar(&o.run, "run", "", "List the findings of this `RUN`.")
 	flags.StringSliceVar(&o.statuses, "status", nil, fmt.Sprintf("Keep each `STATUS` given: open, or one of %v.", review.Statuses()))
 	flags.StringSliceVar(&o.severities, "severity", nil, "Keep each `LEVEL` given.")
-	flags.StringSliceVar(&o.since, "since", nil, "Keep those that are `new`, still_present or resolved.")
+	flags.StringSliceVar(&o.since, "since", nil, "Keep each `STATE` given: new, still_present or resolved.")
 	flags.StringSliceVar(&o.lenses, "lens", nil, "Keep those raised under each lens `ID` given.")
 	flags.StringArrayVar(&o.path, "path", nil, "Keep those in a file, a folder or a `GLOB`.")
 	flags.StringVar(&o.search, "search", "", "Keep those that hold every word of `TEXT`.")
