@@ -10,7 +10,7 @@ import (
 	"github.com/tribunal-review/tribunal/internal/proc"
 )
 
-// browse shows a link in the program that BROWSER names, or else in the desktop's
+// browse shows a file or link in the program that BROWSER names, or else in the desktop's
 // browser. The link is printed too, since no opener says whether a window came up.
 func (app *App) browse(link string) {
 	app.notice("if no browser opens, go to %s", link)
@@ -25,7 +25,7 @@ func (app *App) browse(link string) {
 		return
 	}
 	cmd := exec.Command(path, append(words[1:], link)...)
-	// In a session of its own, the browser outlives a Ctrl-C that stops the server.
+	// In a session of its own, the browser outlives a Ctrl-C that stops tribunal.
 	cmd.Env, cmd.SysProcAttr = app.Environ, &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
 		app.notice("cannot start a browser: %v; BROWSER names another", err)

@@ -35,7 +35,7 @@ func newExportCommand(app *App) *cobra.Command {
 			return err
 		}
 		if site.Settings.Open {
-			app.openInBrowser(filepath.Join(dir, bundle.IndexFile))
+			app.browse(filepath.Join(dir, bundle.IndexFile))
 		}
 		_, err = fmt.Fprintln(app.Stdout, dir)
 		return err

@@ -7,9 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
-	"runtime"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -17,7 +14,6 @@ import (
 	"github.com/tribunal-review/tribunal/internal/bundle"
 	"github.com/tribunal-review/tribunal/internal/config"
 	"github.com/tribunal-review/tribunal/internal/launch"
-	"github.com/tribunal-review/tribunal/internal/proc"
 	"github.com/tribunal-review/tribunal/internal/report"
 	"github.com/tribunal-review/tribunal/internal/review"
 	"github.com/tribunal-review/tribunal/internal/store"
@@ -87,22 +83,4 @@ func (app *App) bundler(ctx context.Context, site *launch.Site, st *store.Store,
 		}
 		return dir, bundle.Write(ctx, dir, st, runID)
 	})
-}
-
-// openInBrowser starts $BROWSER or the desktop's opener on a file or URL, and does not wait for it.
-func (app *App) openInBrowser(target string) {
-	opener := "xdg-open"
-	if runtime.GOOS == "darwin" {
-		opener = "open"
-	}
-	opener = cmp.Or(app.Getenv("BROWSER"), opener)
-	path, found := proc.Find(opener, app.Getenv("PATH"))
-	if !found {
-		path = opener
-	}
-	browser := &exec.Cmd{Path: path, Args: []string{opener, target}, Env: app.Environ}
-	// A bare name would be looked for in the working directory, which holds the change.
-	if !filepath.IsAbs(path) || browser.Start() != nil {
-		app.notice("%s did not start; open %s yourself", opener, target)
-	}
 }

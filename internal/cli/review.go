@@ -181,7 +181,7 @@ func (app *App) conclude(ctx context.Context, r *launch.Review, record *review.R
 	if set := r.Site.Settings; set.Out != "" || set.Open {
 		dir, err := writeBundle()
 		if failure = errors.Join(failure, err); err == nil && set.Open {
-			app.openInBrowser(filepath.Join(dir, bundle.IndexFile))
+			app.browse(filepath.Join(dir, bundle.IndexFile))
 		}
 	}
 	if pane := session.Pane(); pane != nil {

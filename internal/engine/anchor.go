@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tribunal-review/tribunal/internal/diff"
+	"github.com/tribunal-review/tribunal/internal/frame"
 	"github.com/tribunal-review/tribunal/internal/match"
 	"github.com/tribunal-review/tribunal/internal/review"
 	"github.com/tribunal-review/tribunal/internal/snapshot"
@@ -53,7 +54,7 @@ func anchor(snap *snapshot.Snapshot, f *review.Finding) {
 	}
 	f.Excerpt = &review.Excerpt{Start: start}
 	for _, line := range lines {
-		f.Excerpt.Lines = append(f.Excerpt.Lines, clip(line, excerptLineBytes))
+		f.Excerpt.Lines = append(f.Excerpt.Lines, frame.Clip(line, excerptLineBytes))
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/tribunal-review/tribunal/internal/diff"
+	"github.com/tribunal-review/tribunal/internal/frame"
 	"github.com/tribunal-review/tribunal/internal/review"
 )
 
@@ -58,7 +59,7 @@ func likeliestCause(files []*diff.File, c review.Claim) *review.Location {
 				if shared <= most {
 					continue
 				}
-				most, best = shared, &review.Location{Path: file.Path, Line: l.New, Side: review.Head, Quote: clip(strings.TrimSpace(l.Text), excerptLineBytes)}
+				most, best = shared, &review.Location{Path: file.Path, Line: l.New, Side: review.Head, Quote: frame.Clip(strings.TrimSpace(l.Text), excerptLineBytes)}
 				if l.Op == diff.Remove {
 					best.Line, best.Side = l.Old, review.Base
 				}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tribunal-review/tribunal/internal/answer"
 	"github.com/tribunal-review/tribunal/internal/evidence"
+	"github.com/tribunal-review/tribunal/internal/frame"
 	"github.com/tribunal-review/tribunal/internal/prompt"
 	"github.com/tribunal-review/tribunal/internal/review"
 	"github.com/tribunal-review/tribunal/internal/shard"
@@ -114,7 +115,7 @@ func (p *Pass) instructions(pt *part) []prompt.Document {
 	for _, dir := range slices.Compact(dirs) {
 		for _, name := range []string{"AGENTS.md", "CLAUDE.md"} {
 			if lines, err := p.snap.Lines(review.Base, path.Join(dir, name), 1, 0); err == nil {
-				docs = append(docs, prompt.Document{Path: path.Join(dir, name), Text: clip(strings.Join(lines, "\n"), instructionBytes)})
+				docs = append(docs, prompt.Document{Path: path.Join(dir, name), Text: frame.Clip(strings.Join(lines, "\n"), instructionBytes)})
 			}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tribunal-review/tribunal/internal/diff"
+	"github.com/tribunal-review/tribunal/internal/frame"
 	"github.com/tribunal-review/tribunal/internal/match"
 	"github.com/tribunal-review/tribunal/internal/review"
 	"github.com/tribunal-review/tribunal/internal/snapshot"
@@ -111,7 +112,7 @@ func (p *Pass) locate(at review.Location) (review.Location, []string) {
 			warnings = append(warnings, review.QuoteNotFound)
 		} else if at.Line > 0 {
 			// With a quote, the anchor can follow the code in later runs.
-			at.Quote = clip(strings.Join(lines[at.Line-1:min(at.Last(), at.Line+9, len(lines))], "\n"), 2000)
+			at.Quote = frame.Clip(strings.Join(lines[at.Line-1:min(at.Last(), at.Line+9, len(lines))], "\n"), 2000)
 		}
 	}
 	if !p.inDiff(at) {

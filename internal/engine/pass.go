@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tribunal-review/tribunal/internal/frame"
 	"github.com/tribunal-review/tribunal/internal/graph"
 	"github.com/tribunal-review/tribunal/internal/lens"
 	"github.com/tribunal-review/tribunal/internal/review"
@@ -191,12 +192,5 @@ func (p *Pass) report(a review.Assignment, status string) {
 
 func firstLine(text string) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
-	return clip(strings.TrimSpace(strings.TrimLeft(line, "# ")), 300)
-}
-
-func clip(text string, most int) string {
-	if len(text) <= most {
-		return text
-	}
-	return strings.ToValidUTF8(text[:most], "") + "…"
+	return frame.Clip(strings.TrimSpace(strings.TrimLeft(line, "# ")), 300)
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tribunal-review/tribunal/internal/answer"
+	"github.com/tribunal-review/tribunal/internal/frame"
 	"github.com/tribunal-review/tribunal/internal/review"
 	"github.com/tribunal-review/tribunal/internal/store"
 	"github.com/tribunal-review/tribunal/internal/tools"
@@ -32,7 +33,7 @@ func (r *round) work(ctx context.Context, a review.Assignment, do func(*store.Fi
 			err = errors.New("interrupted")
 		}
 		done.Assignment.Status, done.Assignment.Outcome = review.Failed, ""
-		done.Assignment.Reason = clip(r.req.Masker.Mask(err.Error()), 1000)
+		done.Assignment.Reason = frame.Clip(r.req.Masker.Mask(err.Error()), 1000)
 	}
 	done.Assignment.Ended = time.Now().UTC()
 	if err := r.store.Finish(context.WithoutCancel(ctx), done); err != nil {
@@ -62,10 +63,7 @@ func (r *round) claim(ctx context.Context, a review.Assignment) (_ review.Assign
 		if a, err = r.store.Assignment(ctx, a.ID); err != nil || a.Status.Ended() {
 			return a, false, err
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(min(time.Second, r.req.Lease/4)):
-		}
+		_ = worker.Pause(ctx, min(time.Second, r.req.Lease/4))
 	}
 	return a, false, nil
 }

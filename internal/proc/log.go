@@ -23,11 +23,9 @@ func (l *log) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (l *log) truncated() bool { return l.total > l.limit }
-
 // String cuts only between lines, since half a key would escape masking.
 func (l *log) String() string {
-	if !l.truncated() {
+	if l.total <= l.limit {
 		return string(l.head) + string(l.tail)
 	}
 	head := l.head[:bytes.LastIndexByte(l.head, '\n')+1]

@@ -52,8 +52,6 @@ type Spec struct {
 type Result struct {
 	// Stdout and Stderr keep their first and last lines where they pass the limit.
 	Stdout, Stderr string
-	// Truncated is set where a part of Stdout is left out.
-	Truncated bool
 	// ExitCode is 128 plus the signal's number where a signal ended the program.
 	ExitCode int
 	TimedOut bool
@@ -103,7 +101,7 @@ func Run(ctx context.Context, spec Spec) (Result, error) {
 	_ = syscall.Kill(group, syscall.SIGKILL)
 	<-ended
 	return Result{
-		Stdout: stdout.String(), Stderr: stderr.String(), Truncated: stdout.truncated(),
+		Stdout: stdout.String(), Stderr: stderr.String(),
 		ExitCode: exitCode(cmd.ProcessState), TimedOut: errors.Is(err, ErrTimeout),
 	}, err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/tribunal-review/tribunal/internal/launch"
 	"github.com/tribunal-review/tribunal/internal/review"
 	"github.com/tribunal-review/tribunal/internal/store"
+	"github.com/tribunal-review/tribunal/internal/worker"
 )
 
 const (
@@ -53,7 +54,7 @@ func (s *standIn) watch(ctx context.Context) {
 	for ctx.Err() == nil {
 		events, err := s.Store.AwaitEvents(ctx, cursor, 1000)
 		if s.complain(ctx, err); err != nil {
-			pause(ctx, 10*patience)
+			_ = worker.Pause(ctx, 10*patience)
 		}
 		for _, e := range events {
 			if cursor = e.ID; e.Kind == store.KindMessage {
@@ -89,7 +90,7 @@ func (s *standIn) wake(ctx context.Context, reviewID string) {
 
 // drain returns once no person's message waits, or there is no model to answer one.
 func (s *standIn) drain(ctx context.Context, reviewID string) error {
-	for pause(ctx, patience) {
+	for worker.Pause(ctx, patience) == nil {
 		messages, err := store.Items[api.Message](ctx, s.Store, store.ItemFilter{Kind: store.KindMessage, ReviewID: reviewID})
 		if err != nil {
 			return err
@@ -112,7 +113,7 @@ func (s *standIn) drain(ctx context.Context, reviewID string) error {
 		}
 		if next == nil {
 			// An outside agent may yet leave, or lose its lease.
-			pause(ctx, 4*patience)
+			_ = worker.Pause(ctx, 4*patience)
 			continue
 		}
 		if err := s.answer(ctx, *next, messages); errors.Is(err, launch.ErrNoStandIn) {
@@ -182,13 +183,4 @@ func (s *standIn) complain(ctx context.Context, err error) {
 	if err != nil && ctx.Err() == nil {
 		s.Log.Error("answering messages", "error", s.Masker.Mask(err.Error()))
 	}
-}
-
-// pause reports whether ctx is still alive afterwards.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
-	return ctx.Err() == nil
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"time"
 
 	"github.com/tribunal-review/tribunal/internal/review"
 )
@@ -105,3 +106,14 @@ var ErrBudget = errors.New("the budget is spent")
 // BytesPerToken turns a size into tokens before a provider has counted them.
 // Source code runs at about three and a half; rounding down keeps estimates safe.
 const BytesPerToken = 3
+
+// Pause waits for d, and returns the cause of ctx if that has ended by then.
+func Pause(ctx context.Context, d time.Duration) error {
+	if d > 0 {
+		select {
+		case <-time.After(d):
+		case <-ctx.Done():
+		}
+	}
+	return context.Cause(ctx)
+}

@@ -183,14 +183,16 @@ func TestUsageReachesTheMeter(t *testing.T) {
 	}
 }
 
-func TestFindAsksEachCLI(t *testing.T) {
+func TestReadyAsksEachCLI(t *testing.T) {
 	getenv := install(t, map[string]string{
 		"claude": `[ "$*" = "auth status" ]`, "codex": "echo Not logged in; exit 1", "gemini": "exit 0",
 		"opencode": "echo 0 credentials", "pi": "echo provider model context",
 	})
 	var names []string
-	for _, p := range Find(t.Context(), getenv) {
-		names = append(names, p.Name)
+	for _, p := range Presets() {
+		if p.Ready(t.Context(), getenv) == nil {
+			names = append(names, p.Name)
+		}
 	}
 	if got := strings.Join(names, " "); got != "claude-cli pi-cli" {
 		t.Errorf("found %q", got)

@@ -6,7 +6,6 @@ import (
 	"os"
 	"regexp"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/tribunal-review/tribunal/internal/proc"
@@ -26,24 +25,6 @@ type login struct {
 	Exists string `yaml:"exists"`
 	// Hint tells the user how to log in.
 	Hint string `yaml:"hint"`
-}
-
-// Find lists the presets whose CLI is installed and logged in. It calls no model.
-func Find(ctx context.Context, getenv func(string) string) []Preset {
-	presets := Presets()
-	ready := make([]bool, len(presets))
-	var wg sync.WaitGroup
-	for i, p := range presets {
-		wg.Go(func() { ready[i] = p.Ready(ctx, getenv) == nil })
-	}
-	wg.Wait()
-	var found []Preset
-	for i, p := range presets {
-		if ready[i] {
-			found = append(found, p)
-		}
-	}
-	return found
 }
 
 // Path is where the CLI is installed. It starts no process.

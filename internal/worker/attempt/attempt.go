@@ -92,12 +92,10 @@ func Run(ctx context.Context, p Policy, slots chan struct{}, job *worker.Job, tr
 		retries++
 		s.Step("retry", err.Error())
 		job.Status(fmt.Sprintf("retry %d of %d", retries, p.Retries))
-		select {
-		case <-time.After(pause):
-			pause = min(2*pause, maxBackoff)
-		case <-ctx.Done():
-			return s.out, context.Cause(ctx)
+		if err := worker.Pause(ctx, pause); err != nil {
+			return s.out, err
 		}
+		pause = min(2*pause, maxBackoff)
 	}
 }
 
@@ -162,7 +160,7 @@ func (s *Series) Step(what, text string) {
 }
 
 func (s *Series) step(what, text string) {
-	s.out.Trace.Steps = append(s.out.Trace.Steps, review.Step{At: time.Now(), What: what, Text: clip(s.mask(text), maxStep)})
+	s.out.Trace.Steps = append(s.out.Trace.Steps, review.Step{At: time.Now(), What: what, Text: frame.Clip(s.mask(text), maxStep)})
 }
 
 // Ran records how an attempt's process ended, and what it used. Logs are those of the last attempt.
@@ -183,7 +181,7 @@ func (s *Series) Amend(change func(*worker.Output)) {
 
 // Cause makes a program's own words fit for an error: masked, short and on one line.
 func (s *Series) Cause(text string) string {
-	return clip(strings.Join(strings.Fields(s.mask(text)), " "), maxCause)
+	return frame.Clip(strings.Join(strings.Fields(s.mask(text)), " "), maxCause)
 }
 
 // LastLine is the last line of a log that is not blank.
@@ -195,11 +193,4 @@ func LastLine(log string) string {
 // Estimate is what to charge for sending a text whose tokens nobody has counted.
 func Estimate(text string) review.Usage {
 	return review.Usage{InputTokens: len(text) / worker.BytesPerToken}
-}
-
-func clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tribunal-review/tribunal/internal/llm"
 	"github.com/tribunal-review/tribunal/internal/review"
+	"github.com/tribunal-review/tribunal/internal/worker"
 )
 
 const (
@@ -93,7 +94,7 @@ func (c *conversation) backOff(ctx context.Context, failure *llm.Error, retries 
 	pause = max(failure.RetryAfter, pause-rand.N(pause/4+1))
 	c.step("retry", fmt.Sprintf("in %s: %s", pause.Round(time.Millisecond), failure.Message))
 	c.job.Status("waiting to retry")
-	if err := sleep(ctx, pause); err != nil {
+	if err := worker.Pause(ctx, pause); err != nil {
 		return fmt.Errorf("%w (while waiting to retry after %s)", err, failure.Message)
 	}
 	return nil
@@ -107,17 +108,7 @@ func (c *conversation) await(ctx context.Context) error {
 	if err := c.health.outage(); err != nil {
 		return err
 	}
-	return sleep(ctx, c.options.Gate.pause())
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	if d > 0 {
-		select {
-		case <-time.After(d):
-		case <-ctx.Done():
-		}
-	}
-	return context.Cause(ctx)
+	return worker.Pause(ctx, c.options.Gate.pause())
 }
 
 // attempt makes one call, paying for it as it goes.
