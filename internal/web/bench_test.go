@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/systeminfo"
 	"github.com/chromedp/chromedp"
 
 	"github.com/tribunal-review/tribunal/internal/fake/gitrepo"
@@ -51,6 +53,22 @@ addEventListener("keydown", ({timeStamp}) => {
   watch.observe(document.querySelector(".tabs a[href$=outbox]"), {subtree: true, childList: true, characterData: true});
 });`
 
+// processorTime is the milliseconds that the server, the page's process and the rest of
+// Chromium have worked. Unlike the clock, it hardly depends on what else the machine does.
+func (b *browser) processorTime() map[string]float64 {
+	var usage syscall.Rusage
+	ok(b.t, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	ms := map[string]float64{"server": float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1e6}
+	for _, process := range must(chromedp.CallBrowser(b.ctx, systeminfo.GetProcessInfo, struct{}{})).ProcessInfo {
+		if process.Type == "renderer" {
+			ms["page"] += 1000 * process.CPUTime
+		} else {
+			ms["browser"] += 1000 * process.CPUTime
+		}
+	}
+	return ms
+}
+
 // BenchmarkLargeReview reports medians, in real Chromium. Run it with -benchtime 10x.
 func BenchmarkLargeReview(b *testing.B) {
 	w, home := large(b)
@@ -61,10 +79,14 @@ func BenchmarkLargeReview(b *testing.B) {
 			tab.t = b
 			times := map[string][]float64{}
 			for b.Loop() {
+				before := tab.processorTime()
 				act()
 				for _, watch := range watches {
 					times[watch] = append(times[watch], evaluate[float64](tab,
 						fmt.Sprintf("new Promise(function look(done) { window.%s ? done(%[1]s) : setTimeout(look, 50, done) })", watch)))
+				}
+				for process, ms := range tab.processorTime() {
+					times[process+"-cpu"] = append(times[process+"-cpu"], ms-before[process])
 				}
 			}
 			b.ReportMetric(0, "ns/op")

@@ -160,7 +160,7 @@ type bundle struct {
 }
 
 var assets = sync.OnceValue(func() bundle {
-	b := bundle{content: map[string]string{"shared.css": page.Stylesheet}}
+	b := bundle{content: map[string]string{}}
 	texts := []string{page.Stylesheet}
 	// Reading embedded files cannot fail.
 	entries, _ := fs.ReadDir(files, "assets")
@@ -170,6 +170,10 @@ var assets = sync.OnceValue(func() bundle {
 		if strings.HasSuffix(entry.Name(), ".js") {
 			b.modules = append(b.modules, entry.Name())
 		}
+	}
+	b.content["all.css"] = page.Stylesheet
+	for _, name := range []string{"chrome.css", "findings.css", "diff.css", "pages.css"} {
+		b.content["all.css"] += b.content[name]
 	}
 	b.folder = "/assets/" + review.Hash(texts...)[:12] + "/"
 	return b
