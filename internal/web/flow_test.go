@@ -77,7 +77,7 @@ func TestRealKeysLeadFromAFreshRunToAPublishedReview(t *testing.T) {
 	expect(t, evaluate[string](b, "location.search"), "text=default+day")
 	b.press("tp2", "g", "Mend the report", kb.Enter)
 	b.stored("default day", func(f review.Finding) bool {
-		return f.Triage.FollowUp == review.Wanted && f.Section == w.sections(w.latest())[1] && f.FixGroup == "Mend the report"
+		return f.Triage.FollowUp == review.Wanted && f.Section == api.RunSections(w.latest().Run)[1] && f.FixGroup == "Mend the report"
 	})
 
 	// A message goes from open to answered, and the edit appears.

@@ -108,9 +108,10 @@ func (l *lexer) token(text string) (n int, class string) {
 	}
 	if strings.IndexByte(l.quotes, text[0]) >= 0 {
 		for i := 1; i < len(text); i++ {
-			if text[i] == text[0] {
+			switch text[i] {
+			case text[0]:
 				return i + 1, "s"
-			} else if text[i] == '\\' {
+			case '\\':
 				i++
 			}
 		}

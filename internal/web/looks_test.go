@@ -24,7 +24,7 @@ func (w *world) furnish(order fields) *review.Record {
 	for words, edit := range map[string]fields{
 		"Partial refunds": {"section": "blockers"}, "booked as paid": {"section": "blockers", "fix_group": "Make retries safe"},
 		"idempotency": {"section": "questions", "fix_group": "Make retries safe"}, "cancellation": {"fix_group": "Make retries safe"},
-		"loses a cent": {"section": w.sections(r)[1]}, "default day": {"section": w.sections(r)[1], "fix_group": "Mend the daily report"},
+		"loses a cent": {"section": api.RunSections(r.Run)[1]}, "default day": {"section": api.RunSections(r.Run)[1], "fix_group": "Mend the daily report"},
 	} {
 		edit["finding_id"] = titled(r, words).ID
 		call[any](w, agent, "update_finding", edit)
@@ -41,8 +41,6 @@ func (w *world) furnish(order fields) *review.Record {
 	call[any](w, person, "update_ticket", fields{"ticket_id": seeded[1].ID, "parent_id": parent.ID, "state": "ready"})
 	return r
 }
-
-func (*world) sections(r *review.Record) []string { return api.RunSections(r.Run) }
 
 func TestRealEveryPageIsAccessibleInBothThemesAndFitsAPhone(t *testing.T) {
 	w, _ := newPullRequest(t, nil)

@@ -4,9 +4,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"html"
-	"io"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 
@@ -172,22 +172,20 @@ func titled(r *review.Record, words string) review.Finding {
 	panic(fmt.Sprintf("no finding's title has %q; the run says %v", words, r.Run.Reasons))
 }
 
+type reply struct {
+	StatusCode int
+	Header     http.Header
+}
+
 // send answers a request without following redirects. Headers come in pairs.
-func (w *world) send(method, path, body string, headers ...string) (*http.Response, string) {
+func (w *world) send(method, path, body string, headers ...string) (reply, string) {
 	r := httptest.NewRequest(method, w.URL+path, strings.NewReader(body))
-	for name, value := range dict(anys(headers)...) {
-		r.Header.Set(name, value.(string))
+	for pair := range slices.Chunk(headers, 2) {
+		r.Header.Set(pair[0], pair[1])
 	}
 	recorder := httptest.NewRecorder()
 	w.ServeHTTP(recorder, r)
-	return &http.Response{StatusCode: recorder.Code, Header: recorder.Header()}, string(must(io.ReadAll(recorder.Body)))
-}
-
-func anys(texts []string) (all []any) {
-	for _, text := range texts {
-		all = append(all, text)
-	}
-	return all
+	return reply{recorder.Code, recorder.Header()}, recorder.Body.String()
 }
 
 // page is the HTML at a path, which must answer with the status.
