@@ -17,7 +17,7 @@ func newGCCommand(app *App) *cobra.Command {
 		Use:     "gc",
 		GroupID: groupSetUp,
 		Short:   "Remove old runs, and the results and snapshots that only they used",
-		Long:    "Remove old runs, and the results and snapshots that only they used. A review's\nlatest run, every mark, and every finding that is open or marked stay.",
+		Long:    "Remove old runs, and the results and snapshots that only they used. A review's\nlatest run, every mark, and every finding that is open or marked stay.\nMirrors lose the commits that no review has asked for in a week.",
 		Args:    cobra.NoArgs,
 	}
 	keep := cmd.Flags().Int("keep", 0, "Keep the latest `N` runs of each review. Default: the setting retain.")
@@ -36,8 +36,9 @@ func newGCCommand(app *App) *cobra.Command {
 		if *asJSON {
 			return app.printJSON(pruned)
 		}
-		_, err = fmt.Fprintf(app.Stdout, "Removed %s, %s, %s and %s.\n", review.Count(pruned.Runs, "run"),
-			review.Count(pruned.Results, "stored result"), review.Count(pruned.Blobs, "stored file"), review.Count(pruned.Snapshots, "snapshot"))
+		_, err = fmt.Fprintf(app.Stdout, "Removed %s, %s, %s, %s and %s.\n", review.Count(pruned.Runs, "run"),
+			review.Count(pruned.Results, "stored result"), review.Count(pruned.Blobs, "stored file"), review.Count(pruned.Snapshots, "snapshot"),
+			review.Count(pruned.Fetched, "idle mirror"))
 		return err
 	})
 	return cmd

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/tribunal-review/tribunal/internal/config"
 	"github.com/tribunal-review/tribunal/internal/forge"
@@ -112,7 +113,8 @@ func (s *Site) folderFor(kind, key string) (_ string, err error) {
 		}
 	}
 	dir := filepath.Join(cmp.Or(s.StateDir(), s.scratch), kind, shortID(key))
-	return dir, os.MkdirAll(dir, 0o700)
+	// Its time tells PruneFetched that it is in use.
+	return dir, cmp.Or(os.MkdirAll(dir, 0o700), os.Chtimes(dir, time.Time{}, time.Now()))
 }
 
 // openMirror makes the repository's mirror the site's repository, and locks it against other fetches.
@@ -130,11 +132,7 @@ func (s *Site) openMirror(ctx context.Context, at forge.Address, remote string) 
 	if err != nil {
 		return from, nil, err
 	}
-	// These would point git at the checkout, as they do inside a hook.
-	s.Environ = slices.DeleteFunc(slices.Clone(s.Environ), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"}, name)
-	})
+	s.Environ = withoutCheckout(s.Environ)
 	if err = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err == nil {
 		s.Repo, err = git.Mirror(ctx, dir, s.Environ)
 	}
@@ -177,10 +175,6 @@ func (from source) get(ctx context.Context, keep bool, commits ...string) error 
 		if len(id) != 40 && len(id) != 64 || strings.Trim(id, "0123456789abcdef") != "" {
 			return fmt.Errorf("the forge gave %q for a commit; try again when it has prepared the pull request", id)
 		}
-		if keep {
-			// A ref tells the next fetch what the mirror has.
-			id += ":refs/fetched/" + id
-		}
 		args = append(args, id)
 	}
 	depths := [][]string{nil}
@@ -195,6 +189,9 @@ func (from source) get(ctx context.Context, keep bool, commits ...string) error 
 		if _, err := from.repo.Run(ctx, slices.Concat(quietly, depth, args)...); err != nil {
 			return err
 		}
+	}
+	if keep {
+		return keepFetched(ctx, from.repo, commits, time.Now())
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/tribunal-review/tribunal/internal/snapshot"
 	"github.com/tribunal-review/tribunal/internal/store"
@@ -25,9 +26,11 @@ func (s *Site) BundleDir(runID string) (string, error) {
 type Pruned struct {
 	store.Pruned
 	Snapshots int `json:"snapshots"`
+	// Fetched counts whole mirrors and folders of fetched commits.
+	Fetched int `json:"fetched"`
 }
 
-// Prune keeps the latest runs of each review, and removes the snapshots and bundles that no run needs.
+// Prune keeps the latest runs of each review, and removes the snapshots, bundles and fetched commits that no run needs.
 func (s *Site) Prune(ctx context.Context, keep int) (pruned Pruned, err error) {
 	st, err := s.Store(ctx)
 	if err != nil {
@@ -41,6 +44,9 @@ func (s *Site) Prune(ctx context.Context, keep int) (pruned Pruned, err error) {
 		return pruned, err
 	}
 	if pruned.Snapshots, err = snapshot.Prune(s.StateDir(), func(head string) bool { return heads[head] }); err != nil {
+		return pruned, err
+	}
+	if pruned.Fetched, err = PruneFetched(ctx, s.StateDir(), s.Environ, time.Now()); err != nil {
 		return pruned, err
 	}
 	dir := filepath.Join(s.StateDir(), bundleFolder)
