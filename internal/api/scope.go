@@ -40,10 +40,13 @@ func (c *Call) allow(ctx context.Context, op *Operation, fields map[string]any) 
 // repository. A review may also go by its name or its pull request's number,
 // within a repository if one is given; a repository by its name or folder.
 func (c *Call) Find(ctx context.Context, right Right, kind store.Kind, id, repository string) (place store.Place, err error) {
-	if kind == store.KindRepository {
+	switch kind {
+	case store.KindRepository:
 		place.RepositoryID, err = c.findRepository(ctx, id)
-	} else if place, err = c.Store.Locate(ctx, kind, id); kind == store.KindReview && errors.Is(err, store.ErrNotFound) {
+	case store.KindReview:
 		place, err = c.findReview(ctx, id, repository)
+	default:
+		place, err = c.Store.Locate(ctx, kind, id)
 	}
 	if err != nil {
 		return place, err
@@ -101,7 +104,23 @@ func (c *Call) findRepository(ctx context.Context, name string) (string, error) 
 	return matches[0].ID, nil
 }
 
+// findReview prefers an id to a name. People may choose ids, though, so that of
+// another repository's review gives way to a name or number in the caller's own.
 func (c *Call) findReview(ctx context.Context, name, repository string) (store.Place, error) {
+	byID, err := c.Store.Locate(ctx, store.KindReview, name)
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		return c.findNamedReview(ctx, name, repository)
+	case err != nil || c.Caller.May(Read, byID.RepositoryID) && (repository == "" || repository == byID.RepositoryID):
+		return byID, err
+	}
+	if named, err := c.findNamedReview(ctx, name, repository); err == nil {
+		return named, nil
+	}
+	return byID, nil
+}
+
+func (c *Call) findNamedReview(ctx context.Context, name, repository string) (store.Place, error) {
 	ids, err := c.within(ctx, repository)
 	if err != nil {
 		return store.Place{}, err

@@ -50,8 +50,8 @@ func mountTeam(server *api.Server, t *team.Team, loopback bool) error {
 		server.HandleOpen("GET /metrics", http.HandlerFunc(t.Metrics))
 	default:
 		server.Handle("GET /metrics", func(w http.ResponseWriter, r *http.Request, caller api.Caller) {
-			if len(caller.Rights) == 0 {
-				api.WriteError(w, api.Fail(http.StatusForbidden, "metrics need the read right on some repository"))
+			if !caller.May(api.Read, api.AnyRepository) {
+				api.WriteError(w, api.Fail(http.StatusForbidden, "metrics add up every repository, so they need a token made with --grant '*=read'"))
 				return
 			}
 			t.Metrics(w, r)

@@ -38,7 +38,7 @@ func (s *Site) Identity() review.Repository {
 // PullRequestReview is the review that holds the runs on a pull request.
 func PullRequestReview(repositoryID string, pr *review.PullRequest) review.Review {
 	number := strconv.Itoa(pr.Number)
-	return review.Review{ID: shortID(repositoryID, "pull", pr.Repository, number), RepositoryID: repositoryID, Name: "#" + number, PullRequest: pr}
+	return review.Review{ID: shortID(repositoryID, "pull", strings.ToLower(pr.Repository), number), RepositoryID: repositoryID, Name: "#" + number, PullRequest: pr}
 }
 
 // reviewOf chooses the review that a run on the snapshot belongs to.
@@ -69,6 +69,7 @@ func (s *Site) reviewOf(ctx context.Context, st *store.Store, snap review.Snapsh
 
 // namedReview takes the name itself as the id, so that an id from a report names
 // its review again, unless it is unfit for a URL or belongs to another repository.
+// A server's callers cannot take an id that another repository's review would get.
 func (s *Site) namedReview(ctx context.Context, st *store.Store, name string) (review.Review, error) {
 	repository := s.Identity().ID
 	v := review.Review{ID: shortID(repository, "name", name), RepositoryID: repository, Name: name}
@@ -77,7 +78,9 @@ func (s *Site) namedReview(ctx context.Context, st *store.Store, name string) (r
 	}
 	switch known, err := st.Review(ctx, name); {
 	case errors.Is(err, store.ErrNotFound):
-		v.ID = name
+		if derived := len(name) == len(v.ID) && strings.Trim(name, "0123456789abcdef") == ""; !derived || s.Options.Store == nil {
+			v.ID = name
+		}
 	case err != nil:
 		return v, fmt.Errorf("look up the review %s: %w", name, err)
 	case known.RepositoryID == repository:
