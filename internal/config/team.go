@@ -6,7 +6,7 @@ type Team struct {
 	URL          string                       `json:"url,omitempty" help:"Address at which people and forges reach the servers."`
 	Forges       map[string]TeamForge         `json:"forges,omitempty" help:"Forges by name. Each sends its webhooks to /webhooks/NAME."`
 	Repositories map[string]TeamRepository    `json:"repositories,omitempty" help:"The only repositories whose pull requests are reviewed, by name or glob."`
-	DailyBudget  float64                      `json:"daily_budget,omitempty" min:"0" max:"1000000" help:"US dollars that each repository may spend in a UTC day. Default: no cap."`
+	DailyBudget  *float64                     `json:"daily_budget,omitempty" min:"0" max:"1000000" help:"US dollars that each repository may spend in a UTC day. Default: no cap."`
 	OIDC         *OIDC                        `json:"oidc,omitempty" help:"The OpenID Connect provider at which people sign in."`
 	Rights       map[string]map[string]string `json:"rights,omitempty" enum:"read,triage,admin" help:"Rights by person (an email address or a glob of them, group:NAME or sub:ID), then by repository."`
 }

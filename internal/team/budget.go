@@ -26,8 +26,8 @@ func (t *Team) allows(name string) bool {
 // dailyBudget is that of the longest key that fits the repository and sets one, else the team's.
 func (t *Team) dailyBudget(name string) float64 {
 	budget, longest := math.Inf(1), 0
-	if t.Settings.DailyBudget > 0 {
-		budget = t.Settings.DailyBudget
+	if t.Settings.DailyBudget != nil {
+		budget = *t.Settings.DailyBudget
 	}
 	for glob, r := range t.Settings.Repositories {
 		if r.DailyBudget != nil && signin.Matches(glob, name) && (len(glob) > longest || len(glob) == longest && *r.DailyBudget < budget) {

@@ -53,7 +53,7 @@ func TestRacingChargesStayWithinTheDailyBudget(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer st.Close()
-	team := &Team{Options: Options{Store: st, Settings: config.Team{DailyBudget: 1}}}
+	team := &Team{Options: Options{Store: st, Settings: config.Team{DailyBudget: new(1.0)}}}
 	shop := review.Repository{ID: "shop"}
 	var allowed atomic.Int64
 	var group sync.WaitGroup
