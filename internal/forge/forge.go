@@ -93,6 +93,14 @@ type PullRequest struct {
 	merged string
 }
 
+// At is the request as far as the statuses of one of its heads are concerned.
+func (pr PullRequest) At(head string) PullRequest {
+	if head != pr.Head {
+		pr.Head, pr.pipeline = head, 0
+	}
+	return pr
+}
+
 // Place says where in a pull request a comment stands.
 type Place string
 

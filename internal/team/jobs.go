@@ -36,6 +36,8 @@ type pullJob struct {
 	Replied bool        `json:"replied,omitempty"`
 	// Ended is a run that is ready to be published.
 	Ended string `json:"ended,omitempty"`
+	// GivenUp is set where the event's own job has failed at every attempt.
+	GivenUp bool `json:"given_up,omitempty"`
 
 	wait time.Duration
 }

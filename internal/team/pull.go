@@ -16,7 +16,6 @@ import (
 	"github.com/tribunal-review/tribunal/internal/launch"
 	"github.com/tribunal-review/tribunal/internal/panel"
 	"github.com/tribunal-review/tribunal/internal/publish"
-	"github.com/tribunal-review/tribunal/internal/report"
 	"github.com/tribunal-review/tribunal/internal/review"
 	"github.com/tribunal-review/tribunal/internal/store"
 )
@@ -78,6 +77,9 @@ func (t *Team) visit(ctx context.Context, job pullJob) (err error) {
 func (v *visit) settle(ctx context.Context) (err error) {
 	if err := v.look(ctx); err != nil {
 		return err
+	}
+	if v.job.GivenUp {
+		return v.giveUp(ctx)
 	}
 	if v.job.Replied {
 		if err := v.reply(ctx); err != nil {
@@ -164,16 +166,29 @@ func (v *visit) trusted(ctx context.Context, asked bool) (bool, error) {
 
 // cancel stops the latest run, and returns once what it finished is stored for the next to reuse.
 func (v *visit) cancel(ctx context.Context) error {
-	if len(v.runs) == 0 || v.runs[0].State == review.Finished {
+	if len(v.runs) == 0 {
 		return nil
 	}
-	if _, err := v.Cancel(ctx, v.runs[0].ID); err != nil {
-		return err
+	run := v.runs[0]
+	if run.State != review.Finished {
+		if _, err := v.stop(ctx, run.ID); err != nil {
+			return err
+		}
+		if err := v.interrupt(ctx, run.ID); err != nil {
+			return err
+		}
 	}
-	return v.interrupt(ctx, v.runs[0].ID)
+	if head := run.Snapshot.HeadCommit; head != v.pr.Head || !v.pr.Open {
+		v.leave(ctx, head)
+	}
+	return nil
 }
 
 func (v *visit) begin(ctx context.Context) error {
+	// A verdict against another base must not stand while fetching fails.
+	if err := v.tell(ctx, forge.Pending, reviewing); err != nil {
+		return err
+	}
 	o := v.options
 	o.Pull, o.Key = launch.Pull{Name: v.target.Page(), Head: v.pr.Head}, v.key()
 	if slices.ContainsFunc(v.runs, func(r review.Run) bool { return r.Key == o.Key }) {
@@ -188,7 +203,7 @@ func (v *visit) begin(ctx context.Context) error {
 		// Trying again would not help, and whoever can mend it is reading the pull request.
 		v.count(ctx, "failures", "given_up")
 		v.log.Warn("not reviewed: the settings are at fault", "head", v.pr.Head)
-		return v.tell(ctx, forge.Errored, "Not reviewed: "+v.site.Masker().Mask(err.Error()))
+		return v.tell(ctx, forge.Errored, notReviewed+v.site.Masker().Mask(err.Error()))
 	}
 	if err != nil {
 		return err
@@ -210,7 +225,7 @@ func (v *visit) work(ctx context.Context, run review.Run) error {
 		return err
 	}
 	v.log.Info("run queued", "run", run.ID, "head", v.pr.Head)
-	return v.tell(ctx, forge.Pending, "Reviewing")
+	return v.tell(ctx, forge.Pending, reviewing)
 }
 
 func (v *visit) reply(ctx context.Context) error {
@@ -237,30 +252,4 @@ func (v *visit) publish(ctx context.Context) error {
 		v.log.Info("published", "run", run.ID, "verdict", sent.Verdict, "comments", len(sent.Comments))
 	}
 	return err
-}
-
-func (v *visit) publishUnlessDone(ctx context.Context) error {
-	status, err := v.status(ctx)
-	if err != nil || status.State != "" && status.State != string(forge.Pending) {
-		return err
-	}
-	return v.publish(ctx)
-}
-
-// status is ours on the head, or the zero one.
-func (v *visit) status(ctx context.Context) (forge.Check, error) {
-	checks, err := v.target.Client.Checks(ctx, v.pr)
-	if i := slices.IndexFunc(checks, func(c forge.Check) bool { return c.Name == forge.StatusName }); i >= 0 {
-		return checks[i], err
-	}
-	return forge.Check{}, err
-}
-
-// tell sets a status that is no verdict, unless the head has it already.
-func (v *visit) tell(ctx context.Context, state forge.State, words string) error {
-	words = fmt.Sprintf("%.*s", forge.MaxDescription, report.Line(words))
-	if status, err := v.status(ctx); err == nil && status.Description == words {
-		return nil
-	}
-	return v.target.Client.SetStatus(ctx, v.pr, forge.Status{State: state, Description: words})
 }

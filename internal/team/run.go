@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -25,7 +26,11 @@ func (t *Team) Start(ctx context.Context, r *launch.Review) error {
 		return err
 	}
 	run := r.Pass.Record().Run
-	job := runJob{RunID: run.ID, Budget: r.Site.Settings.Budget, Before: run.Usage}
+	from, err := t.pullOf(ctx, run.ID)
+	if err != nil {
+		return err
+	}
+	job := runJob{RunID: run.ID, Budget: r.Site.Settings.Budget, Pull: from, Before: run.Usage}
 	// A job is still listed for a moment after its run has ended, and must not swallow a resumption.
 	for deadline := time.Now().Add(time.Second); ; time.Sleep(100 * time.Millisecond) {
 		if added, err := t.queue.Add(ctx, job); added || err != nil || time.Now().After(deadline) {
@@ -34,8 +39,43 @@ func (t *Team) Start(ctx context.Context, r *launch.Review) error {
 	}
 }
 
-// Cancel implements api.Starter.
+// Cancel implements api.Starter. A webhook's run is then published as it stands, which is incomplete.
 func (t *Team) Cancel(ctx context.Context, runID string) (bool, error) {
+	stopped, err := t.stop(ctx, runID)
+	if !stopped || err != nil {
+		return stopped, err
+	}
+	ctx = context.WithoutCancel(ctx)
+	from, err := t.pullOf(ctx, runID)
+	if from == nil {
+		return true, err
+	}
+	if err = t.interrupt(ctx, runID); err == nil {
+		_, err = t.queue.Add(ctx, pullJob{pull: *from, Event: "cancel " + store.NewID(), Ended: runID})
+	}
+	return true, err
+}
+
+// pullOf names the pull request whose webhook began a run, if one did.
+func (t *Team) pullOf(ctx context.Context, runID string) (*pull, error) {
+	run, err := t.Store.Run(ctx, runID)
+	if err != nil || !strings.HasPrefix(run.Key, keyPrefix) {
+		return nil, err
+	}
+	v, err := t.Store.Review(ctx, run.ReviewID)
+	if err != nil || v.PullRequest == nil {
+		return nil, err
+	}
+	for name, h := range t.forges {
+		if path, ok := strings.CutPrefix(v.PullRequest.Repository, h.URL+"/"); ok {
+			return &pull{name, path, v.PullRequest.Number}, nil
+		}
+	}
+	return nil, nil
+}
+
+// stop ends a run's job, and reports whether it had one.
+func (t *Team) stop(ctx context.Context, runID string) (bool, error) {
 	return t.queue.Cancel(ctx, runJob{}.Kind(), map[string]string{"run_id": runID})
 }
 

@@ -42,12 +42,13 @@ func (t *Team) Work(ctx context.Context, runs int, drain time.Duration) error {
 	river.AddWorker(workers, river.WorkFunc(t.workRun))
 	t.Log.Info("worker started", "jobs", runs)
 	defer context.AfterFunc(ctx, func() { t.Log.Info("worker draining", "seconds", drain.Seconds()) })()
+	go t.tidy(ctx)
 	return t.queue.Work(ctx, queue.Shift{
 		Workers: workers, Slots: map[string]int{pullQueue: pullSlots, runQueue: runs}, Lease: lease, Drain: drain, Failed: t.failed,
 	})
 }
 
-// failed ends a run whose job is given up, so that its pull request reads incomplete and not pending.
+// failed logs and counts a failed attempt.
 func (t *Team) failed(ctx context.Context, job *rivertype.JobRow, cause error) {
 	t.Log.Error("job failed", "job", job.ID, "kind", job.Kind, "attempt", job.Attempt, "error", cause)
 	switch {
@@ -60,15 +61,40 @@ func (t *Team) failed(ctx context.Context, job *rivertype.JobRow, cause error) {
 		t.count(ctx, "failures", "job")
 		return
 	}
+	if err := t.bury(ctx, job); err != nil {
+		t.Log.Error("a pull request may stay pending", "job", job.ID, "error", err)
+	}
+}
+
+// bury sees to it that the pull request of a job that is given up does not stay pending.
+func (t *Team) bury(ctx context.Context, job *rivertype.JobRow) error {
 	var run runJob
-	if job.Kind != run.Kind() {
-		return
+	if job.Kind == run.Kind() {
+		err := errors.Join(json.Unmarshal(job.EncodedArgs, &run), t.interrupt(ctx, run.RunID))
+		if run.Pull != nil && err == nil {
+			_, err = t.queue.Add(ctx, run.publishing(job.ID))
+		}
+		return err
 	}
-	err := errors.Join(json.Unmarshal(job.EncodedArgs, &run), t.interrupt(ctx, run.RunID))
-	if run.Pull != nil && err == nil {
-		_, err = t.queue.Add(ctx, run.publishing(job.ID))
+	var lost pullJob
+	err := json.Unmarshal(job.EncodedArgs, &lost)
+	if err == nil && (lost.Changed || lost.Asker != nil || lost.Ended != "") {
+		_, err = t.queue.Add(ctx, pullJob{pull: lost.pull, Event: lost.Event, GivenUp: true})
 	}
-	if err != nil {
-		t.Log.Error("run not ended", "run", run.RunID, "error", err)
+	return err
+}
+
+// tidy prunes this machine's mirrors once a day until ctx ends. The first time
+// comes sooner, since workers may be replaced daily.
+func (t *Team) tidy(ctx context.Context) {
+	for pause := time.Hour; ; pause = 24 * time.Hour {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pause):
+		}
+		if _, err := launch.PruneFetched(ctx, t.Base.Dir, t.Base.Environ, time.Now()); err != nil && ctx.Err() == nil {
+			t.Log.Warn("mirrors were not pruned", "error", err)
+		}
 	}
 }
