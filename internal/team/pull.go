@@ -39,6 +39,8 @@ type visit struct {
 	// pr is the request as it is now, and runs are those that webhooks began, newest first.
 	pr   forge.PullRequest
 	runs []review.Run
+	// told is the status that this visit has set, which spares asking the forge.
+	told string
 }
 
 func (t *Team) workPull(ctx context.Context, job *river.Job[pullJob]) error {
@@ -125,8 +127,8 @@ func (v *visit) look(ctx context.Context) (err error) {
 		return err
 	}
 	v.runs = slices.DeleteFunc(v.runs, func(r review.Run) bool { return !strings.HasPrefix(r.Key, keyPrefix) })
-	told := v.job.Head
-	if told != "" && told != v.pr.Head && !slices.ContainsFunc(v.runs, func(r review.Run) bool { return r.Snapshot.HeadCommit == told }) {
+	named := v.job.Head
+	if named != "" && named != v.pr.Head && !slices.ContainsFunc(v.runs, func(r review.Run) bool { return r.Snapshot.HeadCommit == named }) {
 		// Either the delivery is late or the forge's API is. One more look settles which.
 		_, err = v.queue.Add(ctx, pullJob{pull: v.job.pull, Event: v.job.Event + " again", Changed: true, wait: forgeLag})
 	}

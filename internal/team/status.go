@@ -29,6 +29,11 @@ func (v *visit) status(ctx context.Context, pr forge.PullRequest) (forge.Check, 
 // tell sets a status that is no verdict, unless the head has it already.
 func (v *visit) tell(ctx context.Context, state forge.State, words string) error {
 	words = fmt.Sprintf("%.*s", forge.MaxDescription, report.Line(words))
+	if v.told == words {
+		return nil
+	}
+	// Where setting it fails, so does the visit.
+	v.told = words
 	if status, err := v.status(ctx, v.pr); err == nil && status.Description == words {
 		return nil
 	}
