@@ -19,6 +19,7 @@ import (
 func TestRealTeamFaults(t *testing.T) {
 	database := postgres.Start(t)
 	for name, test := range map[string]func(*testing.T, string){
+		"a server has no checkout":       noCheckout,
 		"a run is cancelled and resumed": cancelledAndResumed,
 		"a head is left behind":          headLeftBehind,
 		"a new base cannot be reviewed":  preparingFails,
@@ -50,6 +51,22 @@ func headLeftBehind(t *testing.T, database string) {
 	s.settle(s.server)
 	s.wantStatus(s.head, "error", "a newer push")
 	s.wantStatus(newer, "success", "")
+}
+
+func noCheckout(t *testing.T, database string) {
+	o := newOffice(t, database, forge.GitHub, model.Options{})
+	o.repo.Write(".tribunal/config.yaml", "fail_on: low\n")
+	o.repo.Commit("policy")
+	worker := o.start("serve", "--listen", "127.0.0.1:0", "--jobs", "1")
+	o.deliver(worker, o.pushed(o.open(fakeforge.Writer, ".tribunal/config.yaml", "fail_on: none\n")), "queued")
+	o.settle(worker)
+	admin := api.Client{URL: o.serve().url, Token: o.token("ada", "--grant", "*=admin")}
+	if got := callAs[api.Configuration](o, admin, "get_config", object{}); got.State != "configured" || got.FailOn != review.Low {
+		t.Errorf("the config is %s (%s), and fails on %s", got.State, got.Reason, got.FailOn)
+	}
+	if err := admin.Call(t.Context(), "start_review", object{"head": "main"}, new(any)); err == nil || !strings.Contains(err.Error(), "number of a pull request") {
+		t.Errorf("a review of a branch gave %v", err)
+	}
 }
 
 func preparingFails(t *testing.T, database string) {

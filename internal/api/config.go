@@ -11,6 +11,7 @@ import (
 	"github.com/tribunal-review/tribunal/internal/launch"
 	"github.com/tribunal-review/tribunal/internal/lens"
 	"github.com/tribunal-review/tribunal/internal/review"
+	"github.com/tribunal-review/tribunal/internal/store"
 )
 
 // RepositoryName names a repository in an input.
@@ -97,6 +98,19 @@ func (c *Call) withPolicy(ctx context.Context, fn func(site *launch.Site, lenses
 	if err != nil {
 		return err
 	}
+	var notes []string
+	if o.Hosts != nil {
+		// A forge's repository has no branch here but those of its pull requests.
+		latest, err := c.Store.Reviews(ctx, store.ReviewFilter{RepositoryIDs: []string{c.Place.RepositoryID}, Limit: 1})
+		if err != nil {
+			return err
+		}
+		if len(latest) == 0 || latest[0].PullRequest == nil {
+			return errors.New("the server knows this repository only by its pull requests, and has reviewed none yet")
+		}
+		o.Pull.Name = latest[0].PullRequest.URL
+		notes = append(notes, "this is the config on the base of "+o.Pull.Name+"; a run takes that of its own base")
+	}
 	site, err := launch.Open(ctx, o)
 	if err != nil {
 		return err
@@ -109,7 +123,7 @@ func (c *Call) withPolicy(ctx context.Context, fn func(site *launch.Site, lenses
 	if err != nil {
 		return err
 	}
-	return fn(site, lenses, warnings)
+	return fn(site, lenses, append(warnings, notes...))
 }
 
 // BriefQuery is the input of get_brief.

@@ -143,7 +143,7 @@ func (c *Call) findNamedReview(ctx context.Context, name, repository string) (st
 		return store.Place{}, notFound("no review has the id, name or pull request number %q; list_reviews shows them", name)
 	}
 	if len(matches) > 1 {
-		return store.Place{}, Invalid("%d reviews go by %q: give the review's id, from list_reviews", len(matches), name)
+		return store.Place{}, Invalid("%d reviews go by %q: name the repository, or give the review's id from list_reviews", len(matches), name)
 	}
 	return c.Store.Locate(ctx, store.KindReview, matches[0].ID)
 }

@@ -149,13 +149,15 @@ func (c *Call) prepare(ctx context.Context, flags config.Flags, head string, adj
 	if err != nil {
 		return nil, err
 	}
+	if adjust(&o); o.Hosts != nil && o.Pull.Name == "" {
+		return nil, Invalid("the server has no checkout of %s: start a run with the number of a pull request in pull_request", o.Repository.Name)
+	}
 	if head != "" {
 		if o.Change.Range, err = rangeTo(ctx, o, head); err != nil {
 			return nil, Invalid("%v", err)
 		}
 		delete(o.Flags, "base")
 	}
-	adjust(&o)
 	r, err := launch.Prepare(context.WithoutCancel(ctx), o)
 	if err != nil {
 		return nil, Invalid("%v", err)
