@@ -60,8 +60,8 @@ func (s *Store) Stats(ctx context.Context, repositoryIDs ...string) (stats Stats
 		return t.each(`SELECT doc FROM assignments WHERE run_id IN (SELECT id FROM runs`+c.where()+`)`, c.args, []any{&doc}, func() error {
 			var a review.Assignment
 			err := json.Unmarshal(doc, &a)
-			// An analyzer costs nothing, so it is listed only once it has raised something.
-			if err == nil && a.Reviewer != review.Builtin {
+			// Neither an analyzer nor work that nobody took up costs anything, so these get a row only from a finding.
+			if err == nil && a.Reviewer != review.Builtin && a.Reviewer != "" && a.Status != review.Skipped {
 				total.spend(a)
 				reviewers.of(a.Reviewer).spend(a)
 				if a.Kind == review.Find {

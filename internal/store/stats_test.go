@@ -20,6 +20,10 @@ func testStats(t *testing.T, o Options) {
 	last := addRun(t, s, "one", raised("both", review.Present, "m"), raised("fixed", review.Absent, "m"))
 	must(s.Mark(t.Context(), "one", []review.Mark{{FindingID: "both", Action: review.Dismiss, Reason: review.Waived, By: "someone"}}))
 	must(s.AmendAssignment(t.Context(), last.Assignments[0].ID, func(a *review.Assignment) error { a.Usage.CostUSD = 3; return nil }))
+	must(s.Amend(t.Context(), last.Run.ID, func(r *review.Record) error {
+		r.Assignments = append(r.Assignments, review.Assignment{Kind: review.Find, Lens: "never-ran", Status: review.Skipped})
+		return nil
+	}))
 
 	stats := must(s.Stats(t.Context(), "repo"))
 	equal(t, "runs and reviews", []int{stats.Runs, stats.Reviews}, []int{2, 1})
