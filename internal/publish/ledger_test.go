@@ -2,6 +2,7 @@ package publish
 
 import (
 	"crypto/rand"
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"strings"
@@ -151,6 +152,37 @@ func FuzzText(f *testing.F) {
 		sealed := s.seal(body, threadKind, "payload", "bot")
 		if m, _ := parseMarker(sealed + "\r\n"); !s.verifies(m, "Bot") || s.verifies(m, "other") || visible(sealed) != strings.TrimSpace(body) {
 			t.Fatalf("the marker of %q is misread", sealed)
+		}
+	})
+}
+
+// FuzzMarker reads a comment as anyone may write it, and a record of any content.
+func FuzzMarker(f *testing.F) {
+	s := signer{key: "key", page: "page"}
+	f.Add("x\n"+markerStart+"finding a,b,closed 00"+markerEnd, `{"format":1,"findings":[{"id":"a","severity":"high"},{"id":"a","past":true}]}`)
+	f.Add(markerStart+"summary q1YCAA 0"+markerEnd, `{"format":1,"gap":"x","marks":[{"finding_id":"a","action":"dismiss"}],"waivers":[{}]}`)
+	f.Fuzz(func(t *testing.T, body, record string) {
+		m, _ := parseMarker(body)
+		if s.verifies(m, "bot") {
+			t.Fatalf("%q passes for ours", body)
+		}
+		parseThreadMarker(m.payload)
+		_, _ = unpack(m.payload)
+
+		var l ledger
+		if json.Unmarshal([]byte(record), &l) != nil {
+			return
+		}
+		payload, err := l.pack()
+		if err != nil {
+			return
+		}
+		got, err := unpack(payload)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if before, after := l.decide().Run.Verdict, got.decide().Run.Verdict; before != after {
+			t.Fatalf("the verdict %s became %s", before, after)
 		}
 	})
 }
