@@ -6,8 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -111,17 +109,9 @@ func SARIF(path, root string) (Analyzer, error) {
 }
 
 func readSARIF(path string) ([]sarifRun, error) {
-	f, err := os.Open(path)
+	data, err := textfile.ReadUpTo(path, maxSARIFBytes)
 	if err != nil {
 		return nil, err
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, maxSARIFBytes+1))
-	if err != nil {
-		return nil, err
-	}
-	if len(data) > maxSARIFBytes {
-		return nil, fmt.Errorf("it is larger than the limit of %d MB", maxSARIFBytes>>20)
 	}
 	if bytes.Count(data, []byte("{")) > maxSARIFObjects {
 		return nil, fmt.Errorf("it holds more than the limit of %d objects: run the linter on the changed files", maxSARIFObjects)
@@ -130,7 +120,7 @@ func readSARIF(path string) ([]sarifRun, error) {
 		Version string
 		Runs    []sarifRun
 	}
-	if err := json.Unmarshal(textfile.Clean(data), &log); err != nil {
+	if err := json.Unmarshal(data, &log); err != nil {
 		return nil, fmt.Errorf("it is not SARIF 2.1.0 JSON: %w", err)
 	}
 	if log.Runs == nil || log.Version != "" && !strings.HasPrefix(log.Version, "2.") {

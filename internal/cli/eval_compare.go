@@ -3,8 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -73,19 +71,11 @@ func (o *evalCompareOptions) run(app *App, pathA, pathB string) error {
 }
 
 func readResults(path string) (*eval.Results, error) {
-	f, err := os.Open(path)
+	text, err := textfile.ReadUpTo(path, maxResultsBytes)
 	if err != nil {
 		return nil, err
 	}
-	defer f.Close()
-	text, err := io.ReadAll(io.LimitReader(f, maxResultsBytes+1))
-	if err != nil {
-		return nil, err
-	}
-	if len(text) > maxResultsBytes {
-		return nil, fmt.Errorf("%s is larger than the limit of %d MB", path, maxResultsBytes>>20)
-	}
-	results, err := eval.ParseResults(textfile.Clean(text))
+	results, err := eval.ParseResults(text)
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", path, err)
 	}

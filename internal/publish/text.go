@@ -41,7 +41,7 @@ func closure(f review.Finding) string {
 		return ""
 	}
 	words := report.StatusWords(f.Status)
-	return strings.TrimSpace(strings.ToUpper(words[:1]) + words[1:] + ":** " + report.Inline(clip(report.Entry{Finding: f}.Closure(), 2*maxNote)))
+	return strings.TrimSpace(report.Capital(words) + ":** " + report.Inline(clip(report.Entry{Finding: f}.Closure(), 2*maxNote)))
 }
 
 // about words a run once, for the summary.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tribunal-review/tribunal/internal/review"
 )
@@ -76,7 +77,7 @@ func Groups(entries []Entry) []Group {
 	var groups []Group
 	for _, status := range review.Statuses() {
 		if same := byStatus[status]; same != nil {
-			groups = append(groups, Group{capital(StatusWords(status)), same})
+			groups = append(groups, Group{Capital(StatusWords(status)), same})
 		}
 	}
 	return groups
@@ -93,11 +94,10 @@ func VerdictWords(v review.Verdict) string {
 // StatusWords is a status as people read it.
 func StatusWords(s review.Status) string { return strings.ReplaceAll(string(s), "_", "-") }
 
-func capital(word string) string {
-	if word == "" {
-		return ""
-	}
-	return strings.ToUpper(word[:1]) + word[1:]
+// Capital starts a text with a capital letter.
+func Capital(text string) string {
+	_, first := utf8.DecodeRuneInString(text)
+	return strings.ToUpper(text[:first]) + text[first:]
 }
 
 func about(rec *review.Record) []Field {

@@ -113,7 +113,7 @@ func FindingText(e Entry) string {
 // tribunal's marker are not part of it either.
 func AuthorText(f review.Finding) string {
 	var doc document
-	doc.add(fmt.Sprintf("**%s:** %s", capital(Inline(string(f.Severity))), Inline(f.Title)))
+	doc.add(fmt.Sprintf("**%s:** %s", Capital(Inline(string(f.Severity))), Inline(f.Title)))
 	doc.add(Prose(f.Body))
 	doc.labelled("Fix", f.Fix)
 	doc.labelled("Confidence", f.Confidence)

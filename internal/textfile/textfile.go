@@ -22,23 +22,28 @@ func Clean(data []byte) []byte {
 }
 
 // Read returns a file's cleaned text.
-func Read(path string) ([]byte, error) {
+func Read(path string) ([]byte, error) { return ReadUpTo(path, Limit) }
+
+// ReadUpTo is Read for a file that may hold up to limit bytes.
+func ReadUpTo(path string, limit int) ([]byte, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
-	return From(f, path)
+	return read(f, path, limit)
 }
 
 // From returns the cleaned text of a stream. Errors call it by name.
-func From(r io.Reader, name string) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, Limit+1))
+func From(r io.Reader, name string) ([]byte, error) { return read(r, name, Limit) }
+
+func read(r io.Reader, name string, limit int) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
 	if err != nil {
 		return nil, err
 	}
-	if len(data) > Limit {
-		return nil, fmt.Errorf("%s is larger than the limit of %d MB", name, Limit>>20)
+	if len(data) > limit {
+		return nil, fmt.Errorf("%s is larger than the limit of %d MB", name, limit>>20)
 	}
 	return Clean(data), nil
 }

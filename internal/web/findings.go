@@ -130,13 +130,13 @@ func groups(findings []review.Finding, sections []string, byFix bool) (all []*gr
 		var g group
 		switch {
 		case !f.Status.Open():
-			g = group{Name: capital(report.StatusWords(f.Status)), Folded: true, rank: folded + slices.Index(review.Statuses(), f.Status)}
+			g = group{Name: report.Capital(report.StatusWords(f.Status)), Folded: true, rank: folded + slices.Index(review.Statuses(), f.Status)}
 		case byFix && f.FixGroup != "":
 			g = group{Name: f.FixGroup}
 		case byFix:
 			g = group{Name: "In no fix group", rank: leftOver}
 		case f.Section != "":
-			g = group{Name: capital(words(f.Section)), rank: slices.Index(sections, f.Section)}
+			g = group{Name: report.Capital(words(f.Section)), rank: slices.Index(sections, f.Section)}
 		case f.Blocks:
 			g = group{Name: "Blocking the gate", rank: leftOver}
 		default:
@@ -153,12 +153,6 @@ func groups(findings []review.Finding, sections []string, byFix bool) (all []*gr
 		slices.SortStableFunc(g.Rows, func(a, b findingRow) int { return cmp.Compare(cmp.Or(a.Number, leftOver), cmp.Or(b.Number, leftOver)) })
 	}
 	return all
-}
-
-func capital(text string) string {
-	runes := []rune(text)
-	first := min(len(runes), 1)
-	return strings.ToUpper(string(runes[:first])) + string(runes[first:])
 }
 
 // FixGroups lists the fix groups in use.

@@ -7,6 +7,7 @@ import (
 	"github.com/tribunal-review/tribunal/internal/api"
 	"github.com/tribunal-review/tribunal/internal/forge"
 	"github.com/tribunal-review/tribunal/internal/publish"
+	"github.com/tribunal-review/tribunal/internal/report"
 	"github.com/tribunal-review/tribunal/internal/review"
 )
 
@@ -49,7 +50,7 @@ func (p *outboxView) Kinds() []kind {
 	chosen := slices.IndexFunc(kinds, func(k kind) bool { return k.Event == p.Event })
 	for i := range kinds {
 		k := &kinds[i]
-		k.Label, k.Chosen, k.Next = capital(words(k.Event)), i == chosen, i == (chosen+1)%len(kinds)
+		k.Label, k.Chosen, k.Next = report.Capital(words(k.Event)), i == chosen, i == (chosen+1)%len(kinds)
 	}
 	return kinds
 }
