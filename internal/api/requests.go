@@ -26,6 +26,10 @@ func CannedRequests() []CannedRequest {
 			"If it does not, you may dismiss it as not-applicable, quoting the code that refutes it.", notApplicable},
 		{"already handled?", aboutFinding, "Check whether other code, such as a caller, a guard or a test, already handles this. " +
 			"If it does, you may dismiss the finding as not-applicable, naming that code. If not, say where you looked.", notApplicable},
+		{"shorten", aboutField, "Shorten this field. Keep its facts and the names of code. Set no marks.", nil},
+		{"check", aboutField, "Check this field against the code, and correct it where it is wrong. Set no marks.", nil},
+		{"explain", aboutLine, "Say what this line does, and what the change alters here. Set no marks.", nil},
+		{"trace", aboutLine, "List the code that reaches this line or relies on it, and say whether the change breaks any. Set no marks.", nil},
 		{"group fixes", aboutRun, "Give the same fix_group to open findings that one change would fix together. " +
 			"Name each group after that change. Set no marks.", nil},
 		{"dedupe", aboutRun, "Find findings that report the same defect. Keep the clearest of each set. " +
