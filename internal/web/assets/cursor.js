@@ -1,7 +1,7 @@
 // The item that keys act on, and the finding that the pane shows.
 import { read } from "./api.js";
-import { all, around, on, one, reasonOf, toast } from "./dom.js";
-import { hooks, keepingFocus } from "./live.js";
+import { all, around, make, on, one, reasonOf } from "./dom.js";
+import { hooks, keepingFocus, refresh } from "./live.js";
 import { morph } from "./morph.js";
 
 /** The item with the focus or, failing that, the finding in the pane. */
@@ -39,7 +39,24 @@ export function goTo(item) {
 /** @param {1 | -1} direction */
 export function step(direction) {
   const inPage = around(document.activeElement, "#files *, #page [data-item]") && document.activeElement;
-  goTo(neighbour("#page [data-item]", direction, inPage || current()));
+  const from = inPage || current();
+  const closed = from?.parentElement?.id === place.row && around(from, closedGroup);
+  const next = closed ? document.getElementById(place[direction]) : null;
+  goTo(next && !around(next, closedGroup) ? one("a", next) : neighbour("#page [data-item]", direction, from));
+}
+
+const closedGroup = ".group:has(> summary[data-item])";
+
+/** The current row and those around it, while it was open. If someone closes it, the keys go on from there. */
+let place = { row: "", 1: "", "-1": "" };
+
+function keepPlace() {
+  const link = one("#list [aria-current]");
+  if (!link || around(link, closedGroup)) return;
+  const links = all("#list a[data-item]");
+  /** @param {number} offset */
+  const row = (offset) => links[links.indexOf(link) + offset]?.parentElement?.id ?? "";
+  place = { row: row(0), 1: row(1), "-1": row(-1) };
 }
 
 /** Set while the pane still shows another finding than the list points at. @type {Promise<void> | null} */
@@ -58,6 +75,7 @@ function show(link) {
   url.searchParams.set("finding", id);
   history.replaceState(null, "", url);
   chosen = id;
+  keepPlace();
   arriving ??= loadPane().finally(() => {
     arriving = null;
   });
@@ -77,8 +95,9 @@ async function loadPane() {
       keepingFocus(() => morph(have, want));
     } catch (error) {
       // Keys must not act on a finding that is no longer the chosen one.
-      one("#pane")?.replaceChildren();
-      toast(reasonOf(error), { failed: true });
+      const back = make("button", { className: "quiet back", onclick: () => readPane(false) }, "← All findings");
+      const why = make("p", { role: "alert" }, `This finding did not load. ${reasonOf(error)}`);
+      one("#pane")?.replaceChildren(make("div", { className: "empty" }, back, why, make("button", { onclick: refresh }, "Try again")));
     }
   }
 }
@@ -95,6 +114,7 @@ export function startCursor() {
   if (!one("#triage")) return;
   const remember = () => {
     chosen ||= one("#pane [data-finding]")?.dataset.finding ?? "";
+    keepPlace();
   };
   remember();
   hooks.after.push(remember);
@@ -110,7 +130,8 @@ export function startCursor() {
   });
   on("click", "[data-back]", () => readPane(false));
   if (new URLSearchParams(location.search).has("finding")) {
-    one("#list [aria-current]")?.scrollIntoView({ block: "nearest" });
+    // First, so that a narrow screen does not scroll to a list that it then hides.
     document.body.classList.add("reading");
+    one("#list [aria-current]")?.scrollIntoView({ block: "nearest" });
   }
 }
