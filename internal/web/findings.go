@@ -22,6 +22,7 @@ type findingsView struct {
 	Refusal  string
 	Matches  int
 	Current  *findingView
+	Raised   []review.Candidate
 }
 
 // group is findings that are listed, and can be marked, together.
@@ -99,6 +100,8 @@ func findingsPage(v *visit) view {
 		if findings, err = v.matching(p.Run.ID, filters); err != nil {
 			p.Refusal = err.Error()
 		}
+	} else {
+		p.Raised = v.raised(p.Record)
 	}
 	p.Matches = len(findings)
 	p.Groups = groups(findings, p.Sections(), v.query.Get("group") == "fix")
@@ -140,7 +143,7 @@ func groups(findings []review.Finding, sections []string, byFix bool) (all []*gr
 		case f.Blocks:
 			g = group{Name: "Blocking the gate", rank: leftOver}
 		default:
-			g = group{Name: "Not promoted", rank: leftOver + 1}
+			g = group{Name: "Not blocking", rank: leftOver + 1}
 		}
 		at := slices.IndexFunc(all, func(known *group) bool { return known.Name == g.Name && known.rank == g.rank })
 		if at < 0 {
