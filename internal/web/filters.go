@@ -101,6 +101,8 @@ func (f *filter) choose(values []string) {
 	if f.Many && f.Name != "section" {
 		values = strings.Split(strings.Join(values, ","), ",")
 	}
+	// A menu would keep only one of several values.
+	f.Many = f.Many || len(values) > 1
 	for _, value := range values {
 		if i := slices.IndexFunc(f.Choices, func(c choice) bool { return c.Value == value }); i >= 0 {
 			f.Choices[i].On = true

@@ -19,6 +19,7 @@ func TestPagesShowAReview(t *testing.T) {
 		home:                                   {"Request changes: refunds", "Blockers", "Rejected", "Resolved", "F1"},
 		home + "?group=fix":                    {"Make retries safe", "In no fix group", "!Blockers <span"},
 		home + "?severity=low,medium":          {"loses a cent", "!Partial refunds"},
+		home + "?lens=general&lens=intent":     {`name="lens" value="general" checked`, `name="lens" value="intent" checked`},
 		home + "?severity=dire":                {"That filter is not valid"},
 		home + "?text=zebra":                   {"No finding matches"},
 		home + "?run=" + r.Run.Previous:        {"This is an earlier run"},

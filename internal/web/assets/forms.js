@@ -185,7 +185,7 @@ async function showConflict(form, names) {
     );
   }
   refusal?.append(make("p", {}, "Save again to replace it with yours."));
-  refusal?.scrollIntoView({ block: "nearest" });
+  for (const part of [one("footer", form), refusal]) part?.scrollIntoView({ block: "nearest" });
 }
 
 /** @param {HTMLElement} button */
