@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"syscall"
@@ -20,7 +21,9 @@ func (app *App) browse(link string) {
 	}
 	words := strings.Fields(cmp.Or(strings.TrimSpace(app.Getenv("BROWSER")), opener))
 	path, found := proc.Find(words[0], app.Getenv("PATH"))
-	if !found {
+	if filepath.IsAbs(words[0]) {
+		path = words[0]
+	} else if !found {
 		app.notice("cannot start a browser: %s is not on PATH; BROWSER names another", words[0])
 		return
 	}
