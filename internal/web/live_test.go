@@ -45,6 +45,15 @@ func TestRealKeysGoOnFromAFindingThatAnAgentCloses(t *testing.T) {
 	b.sees("#list summary", "Dismissed")
 	b.press("j")
 	b.sees("#"+next+" a:focus", "")
+
+	// Undoing a dismissal leads back to the row, and leaves the closed findings folded.
+	evaluate[int](b, `[...document.querySelectorAll(".group:has(> summary[data-item])")].map(group => group.open = false).length`)
+	b.press("d1")
+	b.sees("#list summary", "Dismissed 2")
+	b.press("u")
+	b.sees("#list summary", "Dismissed 1")
+	b.sees("#"+next+" a:focus", "")
+	b.misses("#finding-"+id, "")
 }
 
 func TestRealFieldsAndLinesTakeCannedRequests(t *testing.T) {
@@ -67,4 +76,17 @@ func TestRealFieldsAndLinesTakeCannedRequests(t *testing.T) {
 	b.tabTo("[value=explain]")
 	b.press(kb.Enter)
 	b.sees(".remark .message", "explain")
+}
+
+func TestRealASummaryTypedWhileALaterRunArrivesIsShown(t *testing.T) {
+	w := newShop(t)
+	r, b := w.review(fields{}), w.browse()
+	b.open(reviewPath(r.Review.ID))
+	b.press("E", "Hold it.")
+	w.push()
+	w.review(fields{})
+	b.sees("#runs", "Run 2 of 2")
+	b.send()
+	b.sees("#notices", "earlier run")
+	b.sees("#summary .recommendation", "Hold it.")
 }

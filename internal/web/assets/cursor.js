@@ -1,6 +1,6 @@
 // The item that keys act on, and the finding that the pane shows.
 import { read } from "./api.js";
-import { all, around, make, on, one, reasonOf } from "./dom.js";
+import { all, around, isTextField, make, on, one, reasonOf } from "./dom.js";
 import { hooks, keepingFocus, refresh } from "./live.js";
 import { morph } from "./morph.js";
 
@@ -34,6 +34,21 @@ export function goTo(item) {
   const [pane, toolbar] = [one("#pane"), one("#filters")].map((part) => part?.getBoundingClientRect());
   if (pane && toolbar && pane.bottom > innerHeight && toolbar.top > 0) scrollBy(0, toolbar.top - 8);
   show(item);
+}
+
+/**
+ * Goes to a row that a write is about to move, and follows it to where it ends up.
+ * @param {HTMLElement | null} link
+ */
+export async function returnTo(link) {
+  if (!link) return;
+  if (around(link, closedGroup)) {
+    around(document.activeElement, "[data-item]")?.blur();
+    show(link);
+  } else goTo(link);
+  const id = chosen;
+  await refresh();
+  if (id === chosen && !isTextField(document.activeElement)) goTo(one("#list [aria-current]"));
 }
 
 /** @param {1 | -1} direction */

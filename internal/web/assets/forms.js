@@ -149,6 +149,8 @@ async function perform(sender, more, done) {
   const answer = await call(route, { ...fields, ...more });
   done?.();
   if (dataset.then) return location.assign(fill(dataset.then, answer));
+  // A later run may have taken the page over. What was written is shown where it went.
+  if (dataset.home && dataset.home !== document.getElementById(dataset.copyOf ?? "")?.dataset.home) return location.assign(dataset.home);
   if (dataset.done) toast(dataset.done);
   outdate(sender);
   refresh();

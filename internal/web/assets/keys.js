@@ -69,6 +69,9 @@ function leave() {
   }
 }
 
+/** Set while a key waits for the pane. What is typed meanwhile is meant for its form, and must not mark findings. */
+let waiting = false;
+
 /** @param {KeyboardEvent} event */
 function press(event) {
   const { key, target } = event;
@@ -78,15 +81,19 @@ function press(event) {
   if (key === "Escape") return leave();
   // AltGr, which some layouts need for brackets, also counts as Ctrl and Alt.
   const chord = (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
-  if (chord || isTextField(target) || (key === "Enter" && around(target, "a, button, summary"))) return;
+  if (chord || waiting || isTextField(target) || (key === "Enter" && around(target, "a, button, summary"))) return;
   // A held key may move, but never marks one finding after another.
   if (event.repeat && !/^([jk[\]]|Arrow.*)$/.test(key)) return;
   if (Object.hasOwn(bindings, key) && bindings[key]() !== false) return event.preventDefault();
   const control = controlFor(key, document);
   if (!control) return;
   event.preventDefault();
-  if (arriving && around(control, "#pane")) arriving.then(() => activate(controlFor(key, document)));
-  else activate(control);
+  if (!arriving || !around(control, "#pane")) return activate(control);
+  waiting = true;
+  arriving.then(() => {
+    waiting = false;
+    activate(controlFor(key, document));
+  });
 }
 
 export function startKeys() {

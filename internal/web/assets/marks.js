@@ -1,6 +1,6 @@
 // Decisions on findings. Each shows at once, and the server's answer then confirms or corrects it.
 import { call } from "./api.js";
-import { current, goTo, neighbour } from "./cursor.js";
+import { current, goTo, neighbour, returnTo } from "./cursor.js";
 import { all, around, make, on, one, reasonOf, toast } from "./dom.js";
 import { ask } from "./forms.js";
 import { hooks, refresh } from "./live.js";
@@ -146,7 +146,7 @@ function decided(findings, words, takeBack) {
   undos.push(() => {
     toast(`Undone: ${words.toLowerCase()} ${counted(findings)}.`);
     takeBack();
-    goTo(row(findings[0]));
+    returnTo(row(findings[0]));
   });
   toast(`${words} ${counted(findings)}.`, { undo });
 }
