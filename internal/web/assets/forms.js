@@ -93,6 +93,8 @@ export function openForm(id, about = "", fields = "{}") {
   }
   dialogs.set(key, dialog);
   dialog.showModal();
+  // Not autofocus, which browsers would also try on each hidden form that an update brings.
+  one("[data-first]", dialog)?.focus();
   return dialog;
 }
 
