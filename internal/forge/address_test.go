@@ -152,3 +152,12 @@ func TestPermalinks(t *testing.T) {
 		}
 	}
 }
+
+func TestATokenForAnotherAPIIsNotGivenToGit(t *testing.T) {
+	hosts, _ := hostsOf("GITHUB_TOKEN=hub GITHUB_API_URL=https://proxy.example/hub")
+	const remote = "https://github.com/o/r.git"
+	at, known := hosts.Remote(remote)
+	if credential, _ := at.GitCredential(t.Context(), remote); !known || credential != "" {
+		t.Errorf("known %v, credential %q", known, credential)
+	}
+}

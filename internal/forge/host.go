@@ -27,6 +27,8 @@ type Host struct {
 	// URL is its front page and API the root of its REST API, both with no final slash.
 	URL, API string
 	Token    TokenSource
+	// apiOnly is set where the token was given for an API that may not be this host's own.
+	apiOnly bool
 }
 
 // Hosts are the forges that the user has vouched for. The first match counts.
@@ -92,6 +94,7 @@ func KnownHosts(environ []string, getenv func(string) string) Hosts {
 	case api != "":
 		add(GitHub, strings.Replace(api, "://api.", "://", 1), api, token)
 		add(GitHub, githubCom, api, token)
+		hosts[len(hosts)-1].apiOnly = true
 	case strings.HasSuffix(ghHost, ".ghe.com"):
 		add(GitHub, ghHost, "", token)
 	default:
@@ -165,7 +168,7 @@ func (h Host) TokenHint() string {
 // URL. It is empty unless that is on this host and has no credentials of its own.
 func (h Host) GitCredential(ctx context.Context, remote string) (string, error) {
 	u := parseRemote(remote)
-	if u == nil || u.User != nil || !strings.HasPrefix(origin(u)+u.Path, h.URL+"/") {
+	if u == nil || h.apiOnly || u.User != nil || !strings.HasPrefix(origin(u)+u.Path, h.URL+"/") {
 		return "", nil
 	}
 	token, err := h.Token(ctx)
