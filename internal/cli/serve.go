@@ -193,7 +193,7 @@ func runServe(ctx context.Context, app *App, o serveOptions) error {
 	if err := mountTeam(server, t, loopback); err != nil {
 		return err
 	}
-	defer standin.Start(ctx, server)()
+	defer standin.Start(ctx, server, o.flags)()
 	serving := "serving on " + own.URL
 	if loopback {
 		withdraw, err := app.advertise(own)

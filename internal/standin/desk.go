@@ -1,11 +1,12 @@
 package standin
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
 	"strings"
-	"sync/atomic"
+	"sync"
 
 	"github.com/tribunal-review/tribunal/internal/api"
 	"github.com/tribunal-review/tribunal/internal/frame"
@@ -22,18 +23,23 @@ const (
 )
 
 // operations are those that a request can need.
-var operations = []string{"list_findings", "get_finding", "update_finding", "mark_finding", "update_run", "get_diff", "add_note"}
+var operations = []string{"list_findings", "get_finding", "update_finding", "mark_finding", "get_run", "update_run", "get_diff", "add_note"}
 
 // desk offers the snapshot's read-only tools and some of the API's operations.
 type desk struct {
 	server *api.Server
 	caller api.Caller
 	code   worker.Tools
-	calls  atomic.Int32
+	runID  string
+
+	mu    sync.Mutex
+	seen  seen
+	calls int
 }
 
 func newDesk(server *api.Server, caller api.Caller, r *launch.Review) *desk {
-	return &desk{server: server, caller: caller, code: tools.New(r.Snapshot, graph.New(r.Snapshot)).Open(0)}
+	rec := r.Pass.Record()
+	return &desk{server: server, caller: caller, code: tools.New(r.Snapshot, graph.New(r.Snapshot)).Open(0), runID: rec.Run.ID, seen: newSeen(rec)}
 }
 
 func (d *desk) List() []worker.Tool {
@@ -47,20 +53,41 @@ func (d *desk) List() []worker.Tool {
 }
 
 func (d *desk) Call(ctx context.Context, name string, args json.RawMessage) (string, bool) {
-	if d.calls.Add(1) > maxCalls {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.calls++; d.calls > maxCalls {
 		return "The limit of calls is reached. Reply, and say what is left to do.", true
 	}
 	if !slices.Contains(operations, name) {
 		return d.code.Call(ctx, name, args)
 	}
-	output, err := api.Do[any](ctx, d.server, d.caller, name, args)
+	input := fieldsOf(args)
+	findingID, _ := input["finding_id"].(string)
+	if strings.HasPrefix(name, "update_") {
+		d.seen.expect(cmp.Or(findingID, d.runID), input)
+	}
+	output, err := api.Do[any](ctx, d.server, d.caller, name, input)
 	if err != nil {
 		return frame.Text(err.Error()), true
+	}
+	switch name {
+	case "get_finding", "update_finding":
+		if f, err := d.server.Store.Finding(ctx, findingID); err == nil {
+			d.seen[findingID] = fieldsOf(f)
+		}
+	case "get_run", "update_run":
+		if run, err := d.server.Store.Run(ctx, d.runID); err == nil {
+			d.seen[d.runID] = fieldsOf(run.Prose)
+		}
 	}
 	return frame.Text(clip(compact(output), resultBytes)), false
 }
 
-func (d *desk) Spent() bool { return d.calls.Load() >= maxCalls }
+func (d *desk) Spent() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.calls >= maxCalls
+}
 
 // compact is JSON that leaves the signs of code as they are.
 func compact(value any) string {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tribunal-review/tribunal/internal/api"
+	"github.com/tribunal-review/tribunal/internal/config"
 	"github.com/tribunal-review/tribunal/internal/launch"
 	"github.com/tribunal-review/tribunal/internal/review"
 	"github.com/tribunal-review/tribunal/internal/store"
@@ -27,15 +28,17 @@ const (
 
 type standIn struct {
 	*api.Server
+	flags config.Flags
 	group sync.WaitGroup
 	// watched holds, as keys, the reviews that a goroutine is looking after.
 	watched sync.Map
 }
 
-// Start answers messages in the background. Stop returns once that has ended.
-func Start(ctx context.Context, server *api.Server) (stop func()) {
+// Start answers messages in the background, under the flags that the server was
+// started with. Stop returns once that has ended.
+func Start(ctx context.Context, server *api.Server, flags config.Flags) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	s := &standIn{Server: server}
+	s := &standIn{Server: server, flags: flags}
 	s.group.Go(func() { s.watch(ctx) })
 	return func() {
 		cancel()
@@ -148,7 +151,7 @@ func (s *standIn) answer(ctx context.Context, m api.Message, all []api.Message) 
 			used.Add(*earlier.Usage)
 		}
 	}
-	model, meter, err := r.StandIn(ctx, used)
+	model, meter, err := r.StandIn(ctx, s.flags, used)
 	if err != nil {
 		return err
 	}

@@ -35,7 +35,7 @@ type world struct {
 	finding string
 }
 
-func newWorld(t *testing.T, flags config.Flags, answerCosts review.Usage) *world {
+func newWorld(t *testing.T, flags, server config.Flags, answerCosts review.Usage) *world {
 	t.Parallel()
 	w := &world{t: t}
 	fake := model.Start(model.Options{Respond: func(r *model.Request) model.Reply {
@@ -43,6 +43,9 @@ func newWorld(t *testing.T, flags config.Flags, answerCosts review.Usage) *world
 		case !strings.Contains(r.Prompt, `<task kind="message"`):
 			return model.Default(r)
 		case len(r.ToolResults) == 0:
+			if strings.Contains(r.Prompt, "Race me.") {
+				must(api.Do[any](t.Context(), w.server, person, "update_finding", fields{"finding_id": w.finding, "title": "Mine"}))
+			}
 			return model.Reply{Calls: []model.Call{
 				{Name: "update_finding", Args: fields{"finding_id": w.finding, "title": "Clearer"}},
 				{Name: "mark_finding", Args: fields{"finding_id": w.finding, "dismiss": "not-applicable"}},
@@ -65,7 +68,7 @@ func newWorld(t *testing.T, flags config.Flags, answerCosts review.Usage) *world
 		w.finding = rec.Findings[0].ID
 	}
 
-	t.Cleanup(standin.Start(t.Context(), w.server))
+	t.Cleanup(standin.Start(t.Context(), w.server, server))
 	return w
 }
 
@@ -83,7 +86,7 @@ func (w *world) await(m api.Message, most time.Duration) api.Message {
 }
 
 func TestTheModelEditsButMarksOnlyWhereTheRequestGrantsIt(t *testing.T) {
-	w := newWorld(t, nil, review.Usage{OutputTokens: 10})
+	w := newWorld(t, nil, nil, review.Usage{OutputTokens: 10})
 	m := w.await(w.send(fields{"text": "Reword this."}), time.Minute)
 	f := must(w.server.Store.Finding(t.Context(), w.finding))
 	if !strings.HasPrefix(m.Answer, "Done.") || f.Title != "Clearer" || f.Status != review.Confirmed || m.Usage == nil {
@@ -95,16 +98,29 @@ func TestTheModelEditsButMarksOnlyWhereTheRequestGrantsIt(t *testing.T) {
 	}
 }
 
-func TestAnswersShareTheRunsBudget(t *testing.T) {
-	w := newWorld(t, config.Flags{"budget": {"1"}}, review.Usage{OutputTokens: 100_000})
-	w.await(w.send(fields{"text": "First."}), time.Minute)
-	if m := w.await(w.send(fields{"text": "Second."}), time.Minute); !strings.Contains(m.Answer, "budget is spent") {
-		t.Fatalf("answer %q", m.Answer)
+func TestTheModelDoesNotOverwriteAnEditThatItHasNotSeen(t *testing.T) {
+	w := newWorld(t, nil, nil, review.Usage{OutputTokens: 10})
+	m := w.await(w.send(fields{"text": "Race me."}), time.Minute)
+	if f := must(w.server.Store.Finding(t.Context(), w.finding)); m.Answer == "" || f.Title != "Mine" {
+		t.Fatalf("answer %q, title %q", m.Answer, f.Title)
+	}
+}
+
+func TestAnswersShareTheLowerBudget(t *testing.T) {
+	low := config.Flags{"budget": {"1"}}
+	for name, flags := range map[string][2]config.Flags{"of the run": {low, nil}, "of the server": {nil, low}} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, flags[0], flags[1], review.Usage{OutputTokens: 100_000})
+			w.await(w.send(fields{"text": "First."}), time.Minute)
+			if m := w.await(w.send(fields{"text": "Second."}), time.Minute); !strings.Contains(m.Answer, "budget is spent") {
+				t.Fatalf("answer %q", m.Answer)
+			}
+		})
 	}
 }
 
 func TestAnOutsideAgentComesFirstAndTheConfiguredModelAfterIt(t *testing.T) {
-	w := newWorld(t, config.Flags{"models": {review.Builtin}}, review.Usage{OutputTokens: 10})
+	w := newWorld(t, config.Flags{"models": {review.Builtin}}, nil, review.Usage{OutputTokens: 10})
 	reviewID := must(w.server.Store.Run(t.Context(), w.run)).ReviewID
 	listen := func(d time.Duration) {
 		if err := w.server.Store.Listen(t.Context(), "agent", reviewID, time.Now().Add(d)); err != nil {

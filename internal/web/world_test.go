@@ -129,7 +129,7 @@ func newPullRequest(t testing.TB, answer func(*model.Request) model.Reply) (*wor
 		return panel(claims)(r)
 	}, hub.Env()...)
 	if answer != nil {
-		t.Cleanup(standin.Start(t.Context(), w.Server))
+		t.Cleanup(standin.Start(t.Context(), w.Server, nil))
 	}
 	return w, hub
 }

@@ -235,6 +235,6 @@ export function startForms() {
     one("[data-item][aria-current]")?.focus();
   });
   addEventListener("beforeunload", (event) => {
-    if ([...dialogs.values()].some((dialog) => dialog.open && isDraft(dialog))) event.preventDefault();
+    if ([...dialogs.values()].some(isDraft)) event.preventDefault();
   });
 }
