@@ -182,6 +182,11 @@ type transport struct{ base http.RoundTripper }
 func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	x := request.Context().Value(exchangeKey{}).(*exchange)
 	x.sent = true
+	if request.URL.Scheme == "http" {
+		// llama.cpp drops connections that it said it would keep, and with no TLS a new one costs little.
+		request = request.Clone(request.Context())
+		request.Close = true
+	}
 	response, err := t.base.RoundTrip(request)
 	if err != nil {
 		return nil, connectionError(request.URL, err)
