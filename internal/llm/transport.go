@@ -90,6 +90,7 @@ func (c *client) Stream(ctx context.Context, request *Request, watch Watch) (Rep
 	}
 	callCtx, x := begin(ctx, c.Idle)
 	defer x.end()
+	x.platform = c.Platform
 	var stopped error
 	reply, err := protocol.Stream(callCtx, request, func(size int) error {
 		stopped = watch(size)
@@ -129,10 +130,11 @@ func (e Endpoint) scrub(failure *Error) *Error {
 
 // exchange follows one call through an SDK, by way of its context.
 type exchange struct {
-	idle   time.Duration
-	timer  *time.Timer
-	cancel context.CancelCauseFunc
-	sent   bool
+	platform Platform
+	idle     time.Duration
+	timer    *time.Timer
+	cancel   context.CancelCauseFunc
+	sent     bool
 	// broken is why the body ended early. Readers see a plain end, as one SDK logs any other.
 	broken error
 	// head is the start of the body.
@@ -182,8 +184,8 @@ type transport struct{ base http.RoundTripper }
 func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	x := request.Context().Value(exchangeKey{}).(*exchange)
 	x.sent = true
-	if request.URL.Scheme == "http" {
-		// llama.cpp drops connections that it said it would keep, and with no TLS a new one costs little.
+	if x.platform == LlamaCpp {
+		// It drops connections that it said it would keep.
 		request = request.Clone(request.Context())
 		request.Close = true
 	}
