@@ -10,7 +10,7 @@ import (
 )
 
 // keepBatch bounds the text that one transaction stores.
-const keepBatch = 2 << 20
+const keepBatch = 512 << 10
 
 type sideFile struct {
 	side review.Side
