@@ -5,17 +5,12 @@ import (
 	"context"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/tribunal-review/tribunal/internal/cli"
 )
 
 func main() {
-	if os.Getenv("GOGC") == "" {
-		// Most of a review's heap is text that is read once, so collecting sooner costs little time.
-		debug.SetGCPercent(50)
-	}
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
 		signals = append(signals, syscall.SIGHUP)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -67,6 +68,10 @@ Exit codes: 0 clean or nothing to review, 1 blocked, 2 usage or configuration,
 func (o *reviewOptions) run(ctx context.Context, app *App, bare bool) error {
 	if err := o.choosePanel(ctx, app, bare); err != nil {
 		return err
+	}
+	if app.Getenv("GOGC") == "" {
+		// Most of a review's heap is text that is read once, so collecting sooner costs little time.
+		debug.SetGCPercent(50)
 	}
 	live := &progress{}
 	options := app.options(o.flags)
