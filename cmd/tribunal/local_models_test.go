@@ -17,13 +17,14 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/tribunal-review/tribunal/internal/fake/component"
+	"github.com/tribunal-review/tribunal/internal/fake/toymodel"
 )
 
-// The model has random weights and one token for each byte, so these tests show
+// The model is a toy with one token for each byte, so these tests show
 // that real servers take our requests, and nothing about review quality.
 
 func TestRealLlamaServer(t *testing.T) {
-	server, model := component.Need(t, "llama-server"), component.Need(t, "tiny.gguf")
+	server, model := component.Need(t, "llama-server"), toymodel.Write(t)
 	// llama CONTEXT starts a server and sets $LLAMACPP_BASE_URL.
 	runLocal(t, "llama", func(ts *testscript.TestScript, _ bool, args []string) {
 		host, port, _ := net.SplitHostPort(freeAddress(ts))
@@ -35,7 +36,7 @@ func TestRealLlamaServer(t *testing.T) {
 }
 
 func TestRealOllama(t *testing.T) {
-	ollama, model := component.Need(t, "ollama"), component.Need(t, "tiny.gguf")
+	ollama, model := component.Need(t, "ollama"), toymodel.Write(t)
 	// ollama starts a server that has the model as "tiny", and sets $OLLAMA_HOST.
 	runLocal(t, "ollama", func(ts *testscript.TestScript, _ bool, _ []string) {
 		address := freeAddress(ts)

@@ -1,7 +1,5 @@
 #!/usr/bin/env bash
-# Makes the model with random weights that the tests give to llama-server and Ollama.
 set -euo pipefail
-python3 ../shared/bin/tiny-gguf "$CI_TOOLS/bin/tiny.gguf"
 
 # Ollama has a prefix of its own: beside llama.cpp it loads that one's ggml, and crashes.
 if [[ ! -x $CI_TOOLS/ollama/bin/ollama ]]; then
