@@ -76,12 +76,12 @@ func (g *Graph) removals(changed *diff.File) []removal {
 		return nil
 	}
 	base, err := g.File(review.Base, changed.BasePath())
-	if err != nil || base.fault != nil || base.language != l {
+	if err != nil || base.fault() != nil || base.language != l {
 		return nil
 	}
 	var now *File
 	if changed.Change != diff.Deleted {
-		if now, err = g.File(review.Head, changed.Path); err != nil || !now.Parsed() || now.fault != nil {
+		if now, err = g.File(review.Head, changed.Path); err != nil || !now.Parsed() || now.fault() != nil {
 			return nil
 		}
 	}
@@ -136,15 +136,15 @@ func (h *Hits) dangling(r removal) []Site {
 		return nil
 	}
 	var sites []Site
-	for _, f := range h.best(hits, maxDanglingFiles, func(found hit, name string) int {
-		isNamed := slices.ContainsFunc(r.companions(), func(word string) bool { return h.holds(found.file, word) })
-		distance := Distance(r.File.Path, name)
-		if isSample(name) || !isNamed && distance > 0 && !strings.Contains(stemOf(r.File.Path), "-") {
+	companions := h.holding(r.companions()...)
+	for _, f := range h.best(hits, maxDanglingFiles, func(found hit, file *searched) int {
+		distance := Distance(r.File.Path, file.path)
+		if companions(found) == 0 && distance > 0 && !strings.Contains(stemOf(r.File.Path), "-") || isSample(file.path) {
 			return -1
 		}
 		return max(20-distance, 0)
 	}) {
-		if f.Parsed() && f.fault == nil {
+		if f.Parsed() && f.fault() == nil {
 			for _, use := range find(r, f) {
 				sites = append(sites, Site{f, use, Certain})
 			}

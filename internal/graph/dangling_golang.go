@@ -19,10 +19,10 @@ func (h *Hits) goneFromPackage(r removal, hits []hit) bool {
 	}
 	mentioned := false
 	for _, found := range hits {
-		if name := h.paths[found.file]; folderOf(name) == folder {
+		if name := h.files[found.file].path; folderOf(name) == folder {
 			mentioned = true
 			f, err := h.graph.File(review.Head, name)
-			if err != nil || f.fault != nil || f.namespace == r.File.namespace && slices.ContainsFunc(f.Named(r.Name), func(d Definition) bool { return d.Owner == "" }) {
+			if err != nil || f.fault() != nil || f.namespace == r.File.namespace && slices.ContainsFunc(f.Named(r.Name), func(d Definition) bool { return d.Owner == "" }) {
 				return false
 			}
 		}

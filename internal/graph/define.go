@@ -158,30 +158,28 @@ func (h *Hits) defining(from *File, use Use, name string) (files []*File, total 
 	if !use.Call && !from.language.has(bareCalls) {
 		limit /= 2
 	}
-	inTest, receiver := IsTest(from.Path), from.receiverType(use)
-	files = h.best(h.of(from.Path, name), limit, func(found hit, path string) int {
+	inTest, receiver := IsTest(from.Path), h.holding(from.receiverType(use).name)
+	files = h.best(h.of(from.Path, name), limit, func(found hit, file *searched) int {
+		path := file.path
+		if found.likeness == likeUse && !use.Call || path == from.Path || !inTest && file.isTest {
+			return -1
+		}
 		distance := Distance(from.Path, path)
-		seen := visible[path] || visible[stemOf(path)] || distance == 0 && (!confined || len(imports) == 0)
-		mayDefine := found.likeness != likeUse || seen && use.Call
-		if path == from.Path || !mayDefine || confined && !seen || !inTest && IsTest(path) {
+		seen := visible[path] || visible[file.stem] || distance == 0 && (!confined || len(imports) == 0)
+		if !seen && (confined || found.likeness != likeDefinition) {
 			return -1
 		}
 		if found.likeness == likeDefinition {
 			total++
-		} else if !seen {
-			return -1
 		}
 		rank := 20*int(found.likeness) + max(9-distance, 0)
 		if seen {
 			rank += 30
 		}
-		if visible[path] || resembles(use.Qualifier, strings.ReplaceAll(stemOf(path), "_", "")) {
+		if visible[path] || resembles(use.Qualifier, strings.ReplaceAll(file.stem, "_", "")) {
 			rank += 10
 		}
-		if h.holds(found.file, receiver.name) {
-			rank += 15
-		}
-		return rank
+		return rank + 15*receiver(found)
 	})
 	return files, total
 }

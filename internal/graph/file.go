@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 	"sort"
+	"sync"
 
 	"github.com/tribunal-review/tribunal/internal/review"
 )
@@ -32,6 +33,8 @@ type blob struct {
 	// starts holds the offset of each line, and then the source's length.
 	starts       []int32
 	declarations memo[string, []declaration]
+	// fault returns the first syntax error, or nil. In Go, only it parses the bodies of functions.
+	fault func() *fault
 }
 
 func readBlob(l *language, source []byte) *blob {
@@ -41,6 +44,8 @@ func readBlob(l *language, source []byte) *blob {
 		b.starts = append(b.starts, int32(at))
 	}
 	b.starts = append(b.starts, int32(len(source)))
+	var found *fault
+	b.fault = func() *fault { return found }
 	switch {
 	case l == nil:
 		b.outline = &outline{}
@@ -49,9 +54,9 @@ func readBlob(l *language, source []byte) *blob {
 	case len(source) > max(minifiedBytes, b.Lines()*MaxLineBytes/2):
 		b.outline = &outline{Limit: "minified"}
 	case l.isGo():
-		b.outline = outlineGo(source)
+		b.outline, b.fault = outlineGo(source), sync.OnceValue(func() *fault { return goFault(source) })
 	default:
-		b.outline = outlineTree(l, source)
+		b.outline, found = outlineTree(l, source)
 	}
 	for i := range b.Definitions {
 		d := &b.Definitions[i]
@@ -118,14 +123,23 @@ func (b *blob) isCode(offset int) bool {
 // Words yields each word of lines start to end with its line, those of strings too, but not those of comments.
 func (b *blob) Words(start, end int) iter.Seq2[int, []byte] {
 	return func(yield func(int, []byte) bool) {
-		for line := max(start, 1); line <= min(end, b.Lines()); line++ {
-			prose := b.proseFrom(int(b.starts[line-1]))
+		start, end := max(start, 1), min(end, b.Lines())
+		if start > end {
+			return
+		}
+		prose := b.proseFrom(int(b.starts[start-1]))
+		// comment is the last one that was met, so that it is judged once.
+		var comment extent
+		for line := start; line <= end; line++ {
 			for s, e := range b.wordsOn(line) {
 				for len(prose) > 0 && int(prose[0].to) <= s {
 					prose = prose[1:]
 				}
-				inComment := len(prose) > 0 && int(prose[0].from) <= s && b.isComment(prose[0])
-				if !inComment && !yield(line, b.source[s:e]) {
+				if len(prose) > 0 && int(prose[0].from) <= s && (prose[0] == comment || b.isComment(prose[0])) {
+					if comment = prose[0]; comment.to >= b.starts[line] {
+						break
+					}
+				} else if !yield(line, b.source[s:e]) {
 					return
 				}
 			}

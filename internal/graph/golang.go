@@ -20,19 +20,37 @@ type goReader struct {
 }
 
 func outlineGo(source []byte) *outline {
-	files := token.NewFileSet()
-	tree, err := parser.ParseFile(files, "", source, parser.SkipObjectResolution)
-	r := goReader{file: files.File(tree.FileStart)}
-	if tree.Name.Pos().IsValid() {
-		r.namespace, r.namespaceLine = tree.Name.Name, r.line(tree.Name.Pos())
+	prose, skeleton := skimGo(source)
+	o, err := declaredInGo(skeleton)
+	if err != nil {
+		// Where braces may not pair up, the parser recovers better from the whole text.
+		o, _ = declaredInGo(source)
 	}
-	r.prose = goProse(source)
+	o.prose = prose
+	return o
+}
+
+// goFault returns the first syntax error in Go source, or nil.
+func goFault(source []byte) *fault {
+	_, err := parser.ParseFile(token.NewFileSet(), "", source, parser.SkipObjectResolution)
 	list, _ := errors.AsType[scanner.ErrorList](err)
 	// A file in another encoding gets the same result as one in UTF-8.
 	list = slices.DeleteFunc(list, func(e *scanner.Error) bool { return strings.HasPrefix(e.Msg, "illegal UTF-8") })
-	if len(list) > 0 {
-		line := 1 + bytes.Count(source[:min(list[0].Pos.Offset, len(source)-min(len(source), 1))], []byte("\n"))
-		r.fault = &fault{line: line, message: list[0].Msg}
+	if len(list) == 0 {
+		return nil
+	}
+	line := 1 + bytes.Count(source[:min(list[0].Pos.Offset, len(source)-min(len(source), 1))], []byte("\n"))
+	return &fault{line: line, message: list[0].Msg}
+}
+
+// declaredInGo outlines as much of the source as parses.
+func declaredInGo(source []byte) (*outline, error) {
+	files := token.NewFileSet()
+	tree, err := parser.ParseFile(files, "", source, parser.SkipObjectResolution)
+	r := goReader{file: files.File(tree.FileStart)}
+	r.Definitions = make([]Definition, 0, len(tree.Decls))
+	if tree.Name.Pos().IsValid() {
+		r.namespace, r.namespaceLine = tree.Name.Name, r.line(tree.Name.Pos())
 	}
 	for _, declaration := range tree.Decls {
 		switch d := declaration.(type) {
@@ -44,7 +62,7 @@ func outlineGo(source []byte) *outline {
 			}
 		}
 	}
-	return &r.outline
+	return &r.outline, err
 }
 
 // line ignores //line directives, which would point outside the file.
@@ -134,39 +152,4 @@ func goPackageName(module string) string {
 	}
 	name, _, _ = strings.Cut(strings.TrimPrefix(name, "go-"), ".")
 	return name
-}
-
-// goProse finds comments and literals, which in Go needs no syntax tree.
-func goProse(source []byte) []extent {
-	var prose []extent
-	for i := 0; i < len(source); i++ {
-		from := i
-		switch c := source[i]; {
-		case c == '"' || c == '\'':
-			for i++; i < len(source) && source[i] != c && source[i] != '\n'; i++ {
-				if source[i] == '\\' {
-					i++
-				}
-			}
-		case c == '`':
-			i = endOf(source, i+1, "`")
-		case c == '/' && bytes.HasPrefix(source[i:], []byte("//")):
-			i = endOf(source, i, "\n")
-		case c == '/' && bytes.HasPrefix(source[i:], []byte("/*")):
-			i = endOf(source, i+2, "*/")
-		default:
-			continue
-		}
-		prose = append(prose, extent{int32(from), int32(min(i+1, len(source)))})
-	}
-	return prose
-}
-
-// endOf is the offset of the last byte of the next closer, or the end of the source.
-func endOf(source []byte, from int, closer string) int {
-	at := bytes.Index(source[from:], []byte(closer))
-	if at < 0 {
-		return len(source)
-	}
-	return from + at + len(closer) - 1
 }

@@ -81,8 +81,6 @@ type outline struct {
 	namespaceLine int
 	// prose holds the comments and string literals, in order.
 	prose []extent
-	// fault is the first syntax error.
-	fault *fault
 	// Limit says why a file that has a grammar was not parsed.
 	Limit string
 }

@@ -44,8 +44,8 @@ func TestOutlines(t *testing.T) {
 		for _, i := range b.imports {
 			got = append(got, fmt.Sprintf("%s=%s/%s", i.local, i.module, i.name))
 		}
-		if strings.Join(got, " ") != sample.want || b.fault != nil {
-			t.Errorf("%s:\n got %s (fault %v)\nwant %s", sample.path, strings.Join(got, " "), b.fault, sample.want)
+		if strings.Join(got, " ") != sample.want || b.fault() != nil {
+			t.Errorf("%s:\n got %s (fault %v)\nwant %s", sample.path, strings.Join(got, " "), b.fault(), sample.want)
 		}
 	}
 }

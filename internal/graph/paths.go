@@ -74,11 +74,6 @@ func Distance(a, b string) int {
 	return strings.Count(a[shared:], "/") + strings.Count(b[shared:], "/")
 }
 
-// Tests reports whether test is named after source, as reader_test.go is after reader.go.
-func Tests(test, source string) bool {
-	return IsTest(test) && test != source && subjectOf(test) == subjectOf(source)
-}
-
 // subjectOf is a file's name without the affixes that mark a test.
 func subjectOf(name string) string {
 	stem := strings.ToLower(moduleName(name))

@@ -53,15 +53,29 @@ func (b *blob) declarationsOf(variable string) []declaration {
 		line := b.lineAt(at)
 		after := b.source[end:min(int(b.starts[line]), end+maxLookAround)]
 		before := b.source[max(int(b.starts[line-1]), at-maxLookAround):at]
+		if t, ok := typeFrom(before, after, !b.language.has(mustImport)); ok {
+			declared = append(declared, declaration{t, line})
+		}
+	}
+	return declared
+}
+
+// typeFrom reads a variable's type off the text around its name. Most occurrences
+// declare nothing, and are told by one character, which spares the patterns.
+func typeFrom(before, after []byte, mayPrecede bool) (typeName, bool) {
+	if next := bytes.TrimLeft(after, " ?!:=\"*&"); len(next) > 0 && len(next) < len(after) && isWordByte(next[0]) && bytes.ContainsFunc(next, unicode.IsUpper) {
 		if match := typeAfter().FindSubmatch(after); match != nil {
 			name := bytes.Join([][]byte{match[2], match[4]}, nil)
 			if made, ok := bytes.CutPrefix(name, []byte("New")); ok && len(made) > 0 && unicode.IsUpper(rune(made[0])) {
 				name = made
 			}
-			declared = append(declared, declaration{typeName{string(match[1]) + string(match[3]), string(name)}, line})
-		} else if match := typeBefore().FindSubmatch(before); match != nil && !b.language.has(mustImport) {
-			declared = append(declared, declaration{typeName{string(match[1]), string(match[2])}, line})
+			return typeName{string(match[1]) + string(match[3]), string(name)}, true
 		}
 	}
-	return declared
+	if last := bytes.TrimRight(before, " *&$"); mayPrecede && len(last) > 0 && len(last) < len(before) && bytes.ContainsFunc(last, unicode.IsUpper) {
+		if match := typeBefore().FindSubmatch(before); match != nil {
+			return typeName{string(match[1]), string(match[2])}, true
+		}
+	}
+	return typeName{}, false
 }

@@ -110,42 +110,25 @@ func (g *Graph) family(family string) []string {
 // Reach names the folder to which searches from a file are confined, or "" for the whole repository.
 func (g *Graph) Reach(path string) string { return g.reach(path).folder }
 
-// Hits says which files hold the names of a query. It must be asked only for those names.
-type Hits struct {
-	graph *Graph
-	names map[string]int32
-	// paths are sorted, and so is each name's list of files.
-	paths    []string
-	families []string
-	files    [][]hit
-}
-
-type hit struct {
-	file     int32
-	likeness likeness
-}
-
 // Search reads the files in the query's scopes once, on all cores, and keeps none of them.
 func (q *Query) Search(ctx context.Context) (*Hits, error) {
 	if err := q.graph.tree().err; err != nil {
 		return nil, fmt.Errorf("list the files to search for names: %w", err)
 	}
-	h := &Hits{graph: q.graph, names: q.names, paths: q.paths(), files: make([][]hit, len(q.names))}
-	for _, name := range h.paths {
-		h.families = append(h.families, familyOf(name))
-	}
+	paths := q.paths()
+	h := newHits(q, paths)
 	filter := make([]uint64, filterBits/64)
 	for name := range q.names {
 		bit := hashWord([]byte(name)) % filterBits
 		filter[bit/64] |= 1 << (bit % 64)
 	}
-	parts := make([][][]hit, min(runtime.GOMAXPROCS(0), 4, (len(h.paths)+99)/100))
+	parts := make([][][]hit, min(runtime.GOMAXPROCS(0), 4, (len(paths)+99)/100))
 	group, ctx := errgroup.WithContext(ctx)
 	for p := range parts {
 		parts[p] = make([][]hit, len(q.names))
-		from, to := len(h.paths)*p/len(parts), len(h.paths)*(p+1)/len(parts)
+		from, to := len(paths)*p/len(parts), len(paths)*(p+1)/len(parts)
 		group.Go(func() error {
-			return q.graph.snap.Scan(ctx, h.paths[from:to], MaxParseBytes, func(i int, text []byte) {
+			return q.graph.snap.Scan(ctx, paths[from:to], MaxParseBytes, func(i int, text []byte) {
 				q.scan(text, filter, int32(from+i), parts[p])
 			})
 		})
@@ -153,9 +136,9 @@ func (q *Query) Search(ctx context.Context) (*Hits, error) {
 	if err := group.Wait(); err != nil {
 		return nil, fmt.Errorf("search for names: %w", err)
 	}
-	for id := range h.files {
+	for id := range h.byName {
 		for _, part := range parts {
-			h.files[id], part[id] = append(h.files[id], part[id]...), nil
+			h.byName[id], part[id] = append(h.byName[id], part[id]...), nil
 		}
 	}
 	return h, nil
@@ -200,66 +183,4 @@ func (q *Query) scan(text []byte, filter []uint64, file int32, found [][]hit) {
 			last.likeness = max(last.likeness, likenessAt(text, start, end))
 		}
 	}
-}
-
-// of returns the hits for a name that the file at path can see.
-func (h *Hits) of(path, name string) []hit {
-	id, known := h.names[name]
-	if !known {
-		return nil
-	}
-	in := h.graph.scopeOf(path, name)
-	hits := h.files[id]
-	if in.folder != "" {
-		from := func(prefix string) int {
-			return sort.Search(len(hits), func(i int) bool { return h.paths[hits[i].file] >= prefix })
-		}
-		hits = hits[from(in.folder+"/"):from(in.folder+"0")]
-	}
-	isOut := func(found hit) bool { return h.families[found.file] != in.family || !in.holds(h.paths[found.file]) }
-	if slices.ContainsFunc(hits, isOut) {
-		return slices.DeleteFunc(slices.Clone(hits), isOut)
-	}
-	return hits
-}
-
-// holds reports whether a file has a name.
-func (h *Hits) holds(file int32, name string) bool {
-	id, known := h.names[name]
-	if !known {
-		return false
-	}
-	_, found := slices.BinarySearchFunc(h.files[id], file, func(a hit, file int32) int { return int(a.file - file) })
-	return found
-}
-
-// Files counts the files that hold a name which the file at path can see, and lists them if they are at most limit.
-func (h *Hits) Files(path, name string, limit int) (files []string, count int) {
-	hits := h.of(path, name)
-	if len(hits) <= limit {
-		for _, found := range hits {
-			files = append(files, h.paths[found.file])
-		}
-	}
-	return files, len(hits)
-}
-
-// best parses the files of the hits that rank highest, at most limit of them. Those that rank below zero are left out.
-func (h *Hits) best(hits []hit, limit int, rank func(hit, string) int) []*File {
-	type ranked struct {
-		path string
-		rank int
-	}
-	var order []ranked
-	for _, found := range hits {
-		if r := rank(found, h.paths[found.file]); r >= 0 {
-			order = append(order, ranked{h.paths[found.file], r})
-		}
-	}
-	slices.SortStableFunc(order, func(a, b ranked) int { return b.rank - a.rank })
-	var files []*File
-	for _, r := range order[:min(len(order), limit)] {
-		files = append(files, h.graph.heads(r.path)...)
-	}
-	return files
 }

@@ -102,16 +102,12 @@ func (g *Graph) lookUp(ctx context.Context, name, fromPath string, definitionsFi
 	if err != nil {
 		return nil, err
 	}
-	var found []hit
-	if len(hits.files) > 0 {
-		found = hits.files[0]
-	}
-	asked.files = hits.best(found, maxLookUpFiles, func(found hit, path string) int {
-		rank := max(20-Distance(fromPath, path), 0)
+	asked.files = hits.best(hits.all(asked.use.Name), maxLookUpFiles, func(found hit, file *searched) int {
+		rank := max(20-Distance(fromPath, file.path), 0)
 		if definitionsFirst || found.likeness == likeDefinition {
 			rank += 10 * int(found.likeness)
 		}
-		if resembles(asked.use.Qualifier, stemOf(path)) || inFolder(path, asked.use.Qualifier) {
+		if resembles(asked.use.Qualifier, file.stem) || inFolder(file.path, asked.use.Qualifier) {
 			rank += 15
 		}
 		return rank

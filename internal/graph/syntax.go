@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"go/parser"
-	"go/token"
 	"go/version"
 	"runtime"
 	"slices"
@@ -26,13 +24,13 @@ func (g *Graph) NewSyntaxErrors(ctx context.Context) ([]review.Claim, error) {
 			return nil, nil
 		}
 		head, err := g.File(review.Head, changed.Path)
-		if err != nil || head.fault == nil || head.isUnfinished() {
+		if err != nil || head.fault() == nil || head.isUnfinished() {
 			return nil, nil //nolint:nilerr // A file that cannot be read has no provable error.
 		}
 		base := readBlob(head.language, nil)
 		if changed.Change != diff.Added {
 			before, err := g.File(review.Base, changed.BasePath())
-			if err != nil || before.language != head.language || before.Limit != "" || before.fault != nil && len(before.source) > 0 {
+			if err != nil || before.language != head.language || before.Limit != "" || before.fault() != nil && len(before.source) > 0 {
 				return nil, nil //nolint:nilerr // Nor has one whose base is unknown.
 			}
 			base = before.blob
@@ -45,15 +43,14 @@ func (g *Graph) NewSyntaxErrors(ctx context.Context) ([]review.Claim, error) {
 func (g *Graph) parses(name string) bool {
 	key := g.keyOf(review.Head, name)
 	if cached := g.blobs.find(key); cached != nil {
-		return cached.fault == nil
+		return cached.fault() == nil
 	}
 	source, err := g.snap.Raw(review.Head, name)
 	if err != nil || len(source) > MaxParseBytes {
 		return true
 	}
 	if key.language.isGo() {
-		_, err := parser.ParseFile(token.NewFileSet(), "", source, parser.SkipObjectResolution)
-		return err == nil
+		return goFault(source) == nil
 	}
 	tree := key.language.parse(source)
 	if tree == nil {
@@ -98,7 +95,7 @@ func (f *File) isUnfinished() bool {
 		return true
 	}
 	// Template marks count only outside comments and strings, and on the line that fails.
-	line := min(f.fault.line, f.Lines())
+	line := min(f.fault().line, f.Lines())
 	if line == 0 {
 		return true
 	}
@@ -116,7 +113,7 @@ func (b *blob) holdsAny(marks ...string) bool {
 }
 
 func (g *Graph) syntaxClaims(changed *diff.File, base *blob, head *File) []review.Claim {
-	line, message := min(head.fault.line, head.Lines()), head.fault.message
+	line, message := min(head.fault().line, head.Lines()), head.fault().message
 	certain := true
 	switch {
 	case head.holdsAny("\n=======") && head.holdsAny("\n>>>>>>> "):
@@ -124,7 +121,7 @@ func (g *Graph) syntaxClaims(changed *diff.File, base *blob, head *File) []revie
 		return nil
 	case head.language.isGo():
 		certain = version.Compare("go"+g.goModuleOf(folderOf(head.Path)).version, version.Lang(runtime.Version())+".999") <= 0 || lostBracket(base, head.blob)
-	case head.fault.unpaired && lostBracket(base, head.blob):
+	case head.fault().unpaired && lostBracket(base, head.blob):
 		message = "its brackets do not pair up"
 	case head.language.has(macros | patchyGrammar):
 		return nil

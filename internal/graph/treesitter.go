@@ -79,10 +79,11 @@ type definitionNode struct {
 	nameAt uint
 }
 
-func outlineTree(l *language, source []byte) *outline {
+// outlineTree also returns the first syntax error, or nil.
+func outlineTree(l *language, source []byte) (*outline, *fault) {
 	tree := l.parse(source)
 	if tree == nil {
-		return &outline{Limit: "parsing took too long"}
+		return &outline{Limit: "parsing took too long"}, nil
 	}
 	defer tree.Close()
 	query, cursor := l.query(), sitter.NewQueryCursor()
@@ -101,8 +102,7 @@ func outlineTree(l *language, source []byte) *outline {
 		r.read(captures)
 	}
 	r.nest()
-	r.fault = firstFault(tree.RootNode())
-	return &r.outline
+	return &r.outline, firstFault(tree.RootNode())
 }
 
 func extentOf(node *sitter.Node) extent {

@@ -54,23 +54,19 @@ func (h *Hits) Uses(s Symbol, limit int) (sites []Site, unread int) {
 		return nil, 0
 	}
 	hits := h.of(s.File.Path, s.Name)
-	companions := s.companions()
 	if s.isDefaultExport() {
 		hits = h.of(s.File.Path, lastWord(moduleName(s.File.Path)))
 	}
-	rank := func(tests bool) func(hit, string) int {
-		return func(found hit, name string) int {
-			if IsTest(name) != tests || name == s.File.Path {
+	subject := subjectOf(s.File.Path)
+	rank := func(tests bool) func(hit, *searched) int {
+		companions := h.holding(s.companions()...)
+		return func(found hit, file *searched) int {
+			if file.isTest != tests || file.path == s.File.Path {
 				return -1
 			}
-			distance := Distance(s.File.Path, name)
-			rank := 20 + max(9-distance, 0)
-			for _, companion := range companions {
-				if h.holds(found.file, companion) {
-					rank += 12
-				}
-			}
-			if distance == 0 && s.File.language.has(folderPackages) || Tests(name, s.File.Path) {
+			distance := Distance(s.File.Path, file.path)
+			rank := 20 + max(9-distance, 0) + 12*companions(found)
+			if distance == 0 && s.File.language.has(folderPackages) || file.isTest && file.subject == subject {
 				rank += 20
 			}
 			// A file with its own definition of the name most likely means that one.

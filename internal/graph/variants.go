@@ -37,7 +37,7 @@ func (h *Hits) Variants(s Symbol, limit int) []Symbol {
 	if s.Local || s.isEntry() || s.Kind == Variable || s.Kind == Field {
 		return nil
 	}
-	signs := slices.Concat(s.relatives(), s.methods())
+	signs := h.holding(slices.Concat(s.relatives(), s.methods())...)
 	hits := h.of(s.File.Path, s.Name)
 	if s.Kind == Interface && s.File.language.isGo() {
 		hits = nil
@@ -47,19 +47,14 @@ func (h *Hits) Variants(s Symbol, limit int) []Symbol {
 			}
 		}
 	}
-	files := h.best(hits, limit, func(found hit, name string) int {
-		rank := 0
-		for _, sign := range signs {
-			if h.holds(found.file, sign) {
-				rank += 10
-			}
-		}
-		distance := Distance(s.File.Path, name)
-		if name == s.File.Path || s.Kind.Callable() && (found.likeness != likeDefinition || rank == 0 && distance > 0) ||
+	files := h.best(hits, limit, func(found hit, file *searched) int {
+		rank := 10 * signs(found)
+		distance := Distance(s.File.Path, file.path)
+		if file.path == s.File.Path || s.Kind.Callable() && (found.likeness != likeDefinition || rank == 0 && distance > 0) ||
 			s.Kind == Type && s.File.language.isGo() {
 			return -1
 		}
-		if !IsTest(name) {
+		if !file.isTest {
 			rank += 15
 		}
 		return rank + 10*int(found.likeness) + max(9-distance, 0)

@@ -3,24 +3,49 @@ package graph
 import (
 	"bytes"
 	"iter"
+	"math/bits"
 	"strings"
 	"sync"
 )
 
-func isWordByte(c byte) bool {
-	return c|0x20-'a' < 26 || c-'0' < 10 || c == '_' || c >= 0x80
+// wordBytes holds 1 for each letter, digit, underscore and byte outside ASCII.
+var wordBytes = func() (table [256]uint8) {
+	for i := range table {
+		if c := byte(i); c|0x20-'a' < 26 || c-'0' < 10 || c == '_' || c >= 0x80 {
+			table[i] = 1
+		}
+	}
+	return table
+}()
+
+func isWordByte(c byte) bool { return wordBytes[c] != 0 }
+
+// wordMask has a bit for each of up to 64 bytes, which is set for a word's.
+func wordMask(text []byte) (mask uint64) {
+	t, at := &wordBytes, 0
+	for ; len(text) >= 8; text, at = text[8:], at+8 {
+		mask |= uint64(t[text[0]]|t[text[1]]<<1|t[text[2]]<<2|t[text[3]]<<3|t[text[4]]<<4|t[text[5]]<<5|t[text[6]]<<6|t[text[7]]<<7) << (at & 63)
+	}
+	for i, c := range text {
+		mask |= uint64(t[c]) << ((at + i) & 63)
+	}
+	return mask
 }
 
-// words yields the start and end of each run of letters, digits and underscores.
+// words yields the start and end of each run of letters, digits and underscores that does not start with a digit.
+// It goes from edge to edge of a bit mask: a test of each byte would mispredict a branch twice in every word.
 func words(text []byte) iter.Seq2[int, int] {
 	return func(yield func(int, int) bool) {
-		for i := 0; i < len(text); i++ {
-			start := i
-			for i < len(text) && isWordByte(text[i]) {
-				i++
-			}
-			if i > start && text[start]-'0' >= 10 && !yield(start, i) {
-				return
+		start, inWord := 0, uint64(0)
+		for at := 0; at <= len(text); at += 64 {
+			mask := wordMask(text[at:min(at+64, len(text))])
+			for edges := mask ^ (mask<<1 | inWord); edges != 0; edges &= edges - 1 {
+				edge := at + bits.TrailingZeros64(edges)
+				if inWord ^= 1; inWord == 1 {
+					start = edge
+				} else if text[start]-'0' >= 10 && !yield(start, edge) {
+					return
+				}
 			}
 		}
 	}
