@@ -14,7 +14,7 @@ func (r *Record) Decide() {
 	unmergeStrays(r.Findings)
 	Derive(r.Findings, run.Rules)
 	run.Coverage = r.coverage()
-	run.Usage = Usage{}
+	run.Usage = run.Answers
 	for _, a := range r.Assignments {
 		run.Usage.Add(a.Usage)
 	}

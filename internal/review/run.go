@@ -105,6 +105,8 @@ type Run struct {
 	// Notices record overrides and choices that a reader of the report should know.
 	Notices  []string `json:"notices,omitempty"`
 	Estimate Estimate `json:"estimate"`
+	// Answers is what answering people's messages cost. Usage includes it.
+	Answers Usage `json:"answers,omitzero"`
 	// ReviewedAs says in one line what the change was taken to be for.
 	ReviewedAs string `json:"reviewed_as,omitempty"`
 	// Briefing is a factual map of the change, shared by outside agents.
