@@ -17,7 +17,7 @@ const idLength = 12
 
 // carry turns groups into findings. A group that repeats a known finding takes
 // its id and history; a known finding that nobody repeats stays as it was.
-func (p *Pass) carry(pt *part, groups []group, m *memory, assignments []review.Assignment) []review.Finding {
+func (p *Pass) carry(pt *part, groups []group, m *memory, state *view) []review.Finding {
 	known := slices.Clone(m.existing)
 	taken := map[string]bool{}
 	for _, f := range known {
@@ -25,7 +25,7 @@ func (p *Pass) carry(pt *part, groups []group, m *memory, assignments []review.A
 	}
 	for _, g := range groups {
 		for _, f := range p.past.closed[g.claims[0].located.Path] {
-			if !taken[f.ID] && p.homeOf(&f) == pt && !slices.ContainsFunc(p.rec.Findings, func(had review.Finding) bool { return had.ID == f.ID }) {
+			if !taken[f.ID] && p.opening.byID[f.ID] == nil && p.homeOf(&f) == pt {
 				taken[f.ID] = true
 				known = append(known, p.reopen(f))
 			}
@@ -40,10 +40,10 @@ func (p *Pass) carry(pt *part, groups []group, m *memory, assignments []review.A
 		if k, ok := pairs[i]; ok {
 			f = known[k]
 		} else {
-			f = review.Finding{ID: p.newID(pt, g.claims[0].located, taken), ReviewID: p.rec.Run.ReviewID, RunID: p.rec.Run.ID, Anchor: review.Active}
+			f = review.Finding{ID: p.newID(pt, g, taken), ReviewID: p.rec.Run.ReviewID, RunID: p.rec.Run.ID, Anchor: review.Active}
 		}
 		_, old := pairs[i]
-		p.raise(pt, &f, g, old, assignments)
+		p.raise(pt, &f, g, old, state.in[""])
 		m.hidden[f.ID], repeated[f.ID] = g.hider, true
 		findings = append(findings, f)
 	}
@@ -51,7 +51,7 @@ func (p *Pass) carry(pt *part, groups []group, m *memory, assignments []review.A
 		// A finding whose candidates were all withdrawn goes, unless an earlier run had it.
 		if !repeated[f.ID] && f.First != nil {
 			f.Carried = true
-			closeFact(&f, assignments)
+			closeFact(&f, state.in[""])
 			findings = append(findings, f)
 		}
 	}
@@ -79,11 +79,27 @@ func (p *Pass) pair(groups []group, known []review.Finding, m *memory) map[int]i
 		group, known, distance int
 		score                  float64
 	}
+	// Claims in other files cannot repeat a finding, unless one of them was rewritten or the finding was moved.
+	byPath, bySlot := map[string][]int{}, map[review.Slot][]int{}
+	for i, g := range groups {
+		for _, c := range g.claims {
+			byPath[c.located.Path], bySlot[c.Slot()] = append(byPath[c.located.Path], i), append(bySlot[c.Slot()], i)
+		}
+	}
 	var offers []offer
 	for k := range known {
 		f := &known[k]
-		items := p.everyItem(f)
-		for i, g := range groups {
+		var items []match.Item
+		near := slices.Clone(byPath[f.Path])
+		for _, c := range f.Candidates {
+			near = append(near, bySlot[c.Slot()]...)
+		}
+		slices.Sort(near)
+		for _, i := range slices.Compact(near) {
+			g := groups[i]
+			if items == nil {
+				items = p.everyItem(f)
+			}
 			if hider := m.hidden[f.ID]; hider != nil && (g.hider == nil || g.hider.SameAs != hider.SameAs) {
 				continue
 			}
@@ -130,14 +146,15 @@ func (g group) likeness(f *review.Finding, items []match.Item, threshold float64
 
 // newID derives an id from the claim, so that it does not depend on the order of
 // work. A claim about another part's code also depends on the part that raised it.
-func (p *Pass) newID(pt *part, c review.Claim, taken map[string]bool) string {
-	id := ""
+// An id in the ignore file is hidden wherever it turns up, so only a claim that repeats that entry gets it.
+func (p *Pass) newID(pt *part, g group, taken map[string]bool) string {
+	id, c := "", g.claims[0].located
 	if p.home(review.Claim{Location: c.Location}) != pt {
 		id = pt.ID
 	}
 	for {
 		id = review.Hash(id, p.rec.Run.ReviewID, c.Path, strconv.Itoa(c.Line), c.Quote, c.Title)[:idLength]
-		if !taken[id] && !p.past.ids[id] {
+		if !taken[id] && !p.past.ids[id] && (p.ignored().byID[id] == nil || g.hider != nil && g.hider.SameAs == id) {
 			taken[id] = true
 			return id
 		}
@@ -145,14 +162,14 @@ func (p *Pass) newID(pt *part, c review.Claim, taken map[string]bool) string {
 }
 
 // raise writes a group's claims into its finding. New claims are owed a new ruling.
-func (p *Pass) raise(pt *part, f *review.Finding, g group, known bool, assignments []review.Assignment) {
+func (p *Pass) raise(pt *part, f *review.Finding, g group, known bool, spanning []review.Assignment) {
 	lead, before := g.claims[0], claimsHash(f)
 	pinned, settled := f.Location, known && (!f.Carried || f.Verifying != "")
 	f.Claim, f.Fact, f.Carried, f.Shard = lead.located, lead.Fact, false, pt.ID
 	if f.Pinned {
 		f.Location = pinned
 	} else if f.Warnings = lead.warnings; f.Anchor == review.Stale {
-		f.Anchor = review.Moved
+		f.Anchor, f.Removed = review.Moved, false
 		if f.Line == pinned.Line {
 			f.Anchor = review.Active
 		}
@@ -160,7 +177,7 @@ func (p *Pass) raise(pt *part, f *review.Finding, g group, known bool, assignmen
 	if lead.Curation != (review.Curation{}) {
 		f.Curation = lead.Curation
 	}
-	if lead.Reviewer != review.Builtin && slices.ContainsFunc(assignments, func(a review.Assignment) bool { return a.ID == lead.AssignmentID && a.Shard == "" }) {
+	if lead.Reviewer != review.Builtin && slices.ContainsFunc(spanning, func(a review.Assignment) bool { return a.ID == lead.AssignmentID }) {
 		f.Label = fmt.Sprintf("%s-%d", strings.ToUpper(cmp.Or(lead.Lens, lead.Reviewer)), lead.Index)
 	}
 	f.Candidates = nil

@@ -19,7 +19,7 @@ const partsAtOnce = 48
 type round struct {
 	*Pass
 	// state is the run as the round found it.
-	state *review.Record
+	state *view
 	// generalistsOnly leaves the other lenses for a later round.
 	generalistsOnly bool
 	// refusal, if set, is why no model may be called.
@@ -96,10 +96,12 @@ func (p *Pass) drive(ctx context.Context, refusal string, last bool) (*review.Re
 	return rec, undecided
 }
 
-func (r *round) sweep(ctx context.Context) (err error) {
-	if r.state, err = r.store.Record(ctx, r.rec.Run.ID); err != nil {
+func (r *round) sweep(ctx context.Context) error {
+	rec, err := r.store.Record(ctx, r.rec.Run.ID)
+	if err != nil {
 		return err
 	}
+	r.state = newView(rec)
 	if r.state.Run.State != review.Underway && !r.req.Outside {
 		if _, err := r.decide(ctx, review.Underway); err != nil {
 			return err
@@ -114,7 +116,7 @@ func (r *round) sweep(ctx context.Context) (err error) {
 		if r.looseAsOf, err = r.store.LatestCandidate(context.WithoutCancel(ctx), r.rec.Run.ID); err != nil {
 			return nil, err
 		}
-		return r.looseClaims(context.WithoutCancel(ctx), r.state.Assignments)
+		return r.looseClaims(context.WithoutCancel(ctx), r.state)
 	})
 	group.SetLimit(partsAtOnce)
 	// Backward, so that the analyzers and the overview start first.
@@ -157,28 +159,29 @@ func (r *round) review(ctx context.Context, pt *part) error {
 
 // form makes a part's findings from its located claims, and plans their verification.
 // Claims that an outside agent has since overtaken change nothing: its own write is settled.
-func (p *Pass) form(ctx context.Context, pt *part, claims []placed, state *review.Record, finders []review.Assignment,
+func (p *Pass) form(ctx context.Context, pt *part, claims []placed, state *view, finders []review.Assignment,
 	overtaken func() (bool, error),
 ) ([]review.Finding, error) {
-	if len(claims) == 0 && !slices.ContainsFunc(state.Findings, func(f review.Finding) bool { return f.Shard == pt.ID }) {
+	if len(claims) == 0 && !state.holds[pt.ID] {
 		return nil, nil
 	}
 	if pt.ID == facts {
 		// Whether an analyzer ran decides what its silence means.
-		var err error
-		if state, err = p.store.Record(ctx, state.Run.ID); err != nil {
+		rec, err := p.store.Record(ctx, state.Run.ID)
+		if err != nil {
 			return nil, err
 		}
+		state = newView(rec)
 	}
 	return p.store.AmendShard(ctx, p.rec.Run.ID, pt.ID, func(existing []review.Finding) ([]review.Finding, []review.Assignment, error) {
 		if stale, err := overtaken(); stale || err != nil {
 			return existing, nil, err
 		}
-		memory := p.memory(pt, claims, existing, state.Findings)
+		memory := p.memory(pt, claims, existing, state)
 		groups := p.merge(claims, memory)
-		findings := p.carry(pt, groups, memory, state.Assignments)
+		findings := p.carry(pt, groups, memory, state)
 		p.suppress(findings, memory)
-		return findings, p.planVerify(pt, findings, state.Assignments, finders), nil
+		return findings, p.planVerify(pt, findings, state.writing, finders), nil
 	})
 }
 

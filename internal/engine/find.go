@@ -19,7 +19,7 @@ import (
 
 // find works a part's find assignments, and returns them as they then stand.
 func (r *round) find(ctx context.Context, pt *part) ([]review.Assignment, error) {
-	finders := findersOf(pt, r.state.Assignments)
+	finders := r.state.finders(pt.ID)
 	gates := map[string]*gate{}
 	var group errgroup.Group
 	for i, a := range finders {
@@ -39,21 +39,6 @@ func (r *round) find(ctx context.Context, pt *part) ([]review.Assignment, error)
 	}
 	err := group.Wait()
 	return finders, err
-}
-
-// findersOf lists a part's own find assignments, the generalists first.
-func findersOf(pt *part, assignments []review.Assignment) []review.Assignment {
-	var generalists, others []review.Assignment
-	for _, a := range assignments {
-		switch {
-		case a.Kind != review.Find || a.Shard != pt.ID:
-		case a.Lens == review.Generalist:
-			generalists = append(generalists, a)
-		default:
-			others = append(others, a)
-		}
-	}
-	return append(generalists, others...)
 }
 
 func (r *round) findOne(ctx context.Context, w worker.Worker, pt *part, turn *turn, done *store.Finished) error {
@@ -132,7 +117,7 @@ func submit(done *store.Finished, a review.Answer, fact bool) {
 // analyze works the analyzers' assignments.
 func (r *round) analyze(ctx context.Context) error {
 	var group errgroup.Group
-	for _, a := range r.state.Assignments {
+	for _, a := range r.state.in[""] {
 		i := slices.IndexFunc(r.req.Analyzers, func(an analyzer.Analyzer) bool { return an.Name == a.Lens })
 		if a.Reviewer != review.Builtin || i < 0 {
 			continue

@@ -112,10 +112,14 @@ type bench struct {
 var masker = sync.OnceValue(func() *secret.Masker { return secret.New() })
 
 func newBench(t *testing.T, base, head map[string]string) *bench {
+	return &bench{t, gitrepo.Change(t, base, head), memoryStore(t)}
+}
+
+func memoryStore(t *testing.T) *store.Store {
 	st, err := store.Memory(t.Context())
 	must(t, err)
 	t.Cleanup(func() { _ = st.Close() })
-	return &bench{t, gitrepo.Change(t, base, head), st}
+	return st
 }
 
 func (b *bench) freeze(change func(*snapshot.Options)) *snapshot.Snapshot {
@@ -163,6 +167,13 @@ func (b *bench) dismiss(id string, reason review.Dismissal) {
 	if must(b.t, err); len(declined) > 0 {
 		b.t.Fatal(declined)
 	}
+}
+
+func (b *bench) ignore(f review.Finding) []review.Ignored {
+	b.t.Helper()
+	entry, err := engine.Ignore(b.t.Context(), b.store, f, "")
+	must(b.t, err)
+	return []review.Ignored{entry}
 }
 
 func must(t testing.TB, err error) {

@@ -45,8 +45,8 @@ func (p *Pass) placeAll(candidates []review.Candidate) []placed {
 }
 
 // looseClaims places the candidates of assignments that span the whole change, and sorts them into parts.
-func (p *Pass) looseClaims(ctx context.Context, assignments []review.Assignment) (map[string][]placed, error) {
-	claims, err := p.locateAll(ctx, findersOf(&part{}, assignments))
+func (p *Pass) looseClaims(ctx context.Context, state *view) (map[string][]placed, error) {
+	claims, err := p.locateAll(ctx, state.finders(""))
 	byPart := map[string][]placed{}
 	for _, c := range claims {
 		id := p.partOf(c)

@@ -108,6 +108,7 @@ func itemsOf(f *review.Finding) []match.Item {
 		items = append(items, match.Item{
 			ID: f.ID, Path: f.Path, Line: f.Line, Quote: f.Quote, Title: c.Title, Body: c.Body,
 			Anchored: found(f.Warnings) && f.Line > 0 && f.Anchor != review.Stale && !f.OutOfScope,
+			Gone:     f.Removed,
 		})
 	}
 	return items
@@ -116,16 +117,25 @@ func itemsOf(f *review.Finding) []match.Item {
 // everyItem is itemsOf, and each source that cited other lines than the finding, at those lines.
 func (p *Pass) everyItem(f *review.Finding) []match.Item {
 	items := itemsOf(f)
-	for _, c := range f.Candidates[min(1, len(f.Candidates)):] {
-		at := review.Location{Path: f.Path, Line: f.Line, Side: c.Side, Quote: c.Quote}
-		if at.Quote == "" {
-			at.Line = max(0, f.Line+c.Line-f.Candidates[0].Line)
+	for i, c := range f.Candidates {
+		if i == 0 || c.Quote == f.Quote && c.Quote != "" {
+			continue
 		}
+		at := review.Location{Path: f.Path, Line: sourceLine(f, i), Side: c.Side, Quote: c.Quote}
 		if at, warnings := p.locate(at); at.Line != f.Line || at.Quote != f.Quote {
 			items = append(items, match.Item{
-				ID: f.ID, Path: f.Path, Line: at.Line, Quote: at.Quote, Title: c.Title, Body: c.Body, Anchored: items[0].Anchored && found(warnings),
+				ID: f.ID, Path: f.Path, Line: at.Line, Quote: at.Quote, Title: c.Title, Body: c.Body,
+				Anchored: items[0].Anchored && found(warnings), Gone: f.Removed,
 			})
 		}
 	}
 	return items
+}
+
+// sourceLine is about where one of a finding's candidates lies now. Its quote, if it has one, corrects that.
+func sourceLine(f *review.Finding, candidate int) int {
+	if c := f.Candidates[candidate]; c.Quote == "" {
+		return max(0, f.Line+c.Line-f.Candidates[0].Line)
+	}
+	return f.Line
 }

@@ -29,15 +29,18 @@ type Pass struct {
 	box   *tools.Box
 	// rec is the run as it was planned or loaded. The store has its present state.
 	rec *review.Record
+	// opening indexes rec.
+	opening *view
 	// owner names this pass in leases.
 	owner string
 	// workers are the panel, then the judge.
 	workers []worker.Worker
 
-	parts  []*part
-	byID   map[string]*part
-	byPath map[string][]*part
-	past   *past
+	parts   []*part
+	byID    map[string]*part
+	byPath  map[string][]*part
+	past    *past
+	ignored func() ignoreFile
 
 	gathering sync.Mutex
 	gathered  bool
@@ -61,6 +64,7 @@ func newPass(st *store.Store, req Request) *Pass {
 			p.mask(&p.req.Lenses[i].Brief)
 		}
 	}
+	p.ignored = sync.OnceValue(p.readIgnored)
 	p.box = tools.New(p.snap, p.graph)
 	p.workers = slices.Clone(req.Panel)
 	if req.Judge != nil {
@@ -95,6 +99,7 @@ func Plan(ctx context.Context, st *store.Store, req Request) (*Pass, error) {
 		return nil, err
 	}
 	p.rec.Decide()
+	p.opening = newView(p.rec)
 	return p, nil
 }
 
@@ -111,6 +116,7 @@ func (p *Pass) attach(ctx context.Context, runID string) (err error) {
 	p.req.Outside = p.req.Outside || slices.ContainsFunc(p.rec.Assignments, func(a review.Assignment) bool {
 		return a.Kind == review.Find && a.Reviewer == review.Outside
 	})
+	p.opening = newView(p.rec)
 	p.split(p.rec.Plan.ShardBytes)
 	return p.recall(ctx, false)
 }
@@ -131,6 +137,8 @@ func (p *Pass) Start(ctx context.Context) (created bool, err error) {
 	if !created {
 		return false, p.attach(ctx, id)
 	}
+	// Storing has applied the latest marks, and sorted the findings again.
+	p.opening = newView(p.rec)
 	return true, p.store.PutBlobs(ctx, id, map[string][]byte{p.rec.Plan.PatchBlob: p.snap.Patch()})
 }
 

@@ -41,7 +41,7 @@ func (p *Pass) Prompts(lensID string) ([]worker.Prompt, error) {
 // Prompt returns the prompt of one assignment. One that spans the whole change
 // gets the only shard, or else the overview.
 func (p *Pass) Prompt(ctx context.Context, assignmentID string) (worker.Prompt, error) {
-	rec, a, err := p.assignment(ctx, assignmentID)
+	a, batch, err := p.assignment(ctx, assignmentID)
 	if err == nil {
 		err = p.gather(ctx)
 	}
@@ -60,7 +60,7 @@ func (p *Pass) Prompt(ctx context.Context, assignmentID string) (worker.Prompt, 
 		pt = p.byID[overview]
 	}
 	if a.Kind == review.Verify {
-		return p.prompt(r, pt, p.profile(r).Verify(p.verifyTask(a, batchOf(a, rec.Findings)))), nil
+		return p.prompt(r, pt, p.profile(r).Verify(p.verifyTask(a, batch))), nil
 	}
 	l, ok := p.lens(a.Lens)
 	if !ok {

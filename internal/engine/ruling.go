@@ -77,6 +77,8 @@ func (p *Pass) doubt(ctx context.Context, f *review.Finding, r review.Ruling) st
 func (p *Pass) citation(f *review.Finding, r review.Ruling) (at review.Location, fault string) {
 	sides, needed := []review.Side{review.Head, review.Base}, ""
 	switch {
+	case r.Ruling == review.Absent && p.emptied(f):
+		return review.Location{Path: f.Path}, ""
 	case r.Ruling == review.Absent:
 		sides, needed = []review.Side{review.Head}, "absent needs a quote of the code in the head that refutes the claim"
 	case r.Ruling == review.Present && r.PreExisting:
@@ -115,16 +117,25 @@ func (p *Pass) citation(f *review.Finding, r review.Ruling) (at review.Location,
 	}
 }
 
+// emptied reports whether a finding's code has left its file, and the file holds no code that a ruling could quote.
+func (p *Pass) emptied(f *review.Finding) bool {
+	if f.Anchor != review.Stale || f.Side == review.Base {
+		return false
+	}
+	lines, err := p.lines(review.Head, f.Path)
+	return err == nil && (len(lines) == 0 || match.IsComment(f.Path, lines, 1, len(lines)))
+}
+
 // record applies an assignment's rulings, and returns the findings that now wait for
 // a recheck. Where the verifier never answered, a missing ruling earns none.
 func (p *Pass) record(ctx context.Context, a review.Assignment, rulings []review.Ruling, answered bool) ([]review.Finding, error) {
-	current, err := p.store.AmendShard(ctx, a.RunID, a.Shard, func(fs []review.Finding) ([]review.Finding, []review.Assignment, error) { return fs, nil, nil })
+	batch, err := p.waitingFor(ctx, a)
 	if err != nil {
 		return nil, err
 	}
 	// Judging reads the store, so it cannot happen inside the transaction that writes.
 	judged, doubts := map[string]review.Ruling{}, map[string]string{}
-	for _, f := range batchOf(a, current) {
+	for _, f := range batch {
 		i := slices.IndexFunc(rulings, func(r review.Ruling) bool { return r.ID == f.ID })
 		switch {
 		case i < 0 && answered && a.Recheck == "":
@@ -188,9 +199,7 @@ func (p *Pass) rule(f *review.Finding, r review.Ruling) {
 	if r.Ruling == review.Present && !r.PreExisting && r.Overruled == "" {
 		f.ConfirmedIn = &review.Sighting{RunID: p.rec.Run.ID, Base: p.snap.Base, Head: p.snap.Head, Adrift: f.Anchor == review.Stale || slices.Contains(f.Warnings, review.PathNotFound)}
 	}
-	for i := range p.rec.Findings {
-		if d := &p.rec.Findings[i]; d.ID == r.SameAs && d.Triage.Dismissed != nil {
-			f.Suppressed = &review.Suppression{SameAs: d.ID, Reason: string(d.Triage.Dismissed.Reason)}
-		}
+	if d := p.opening.byID[r.SameAs]; d != nil && d.Triage.Dismissed != nil {
+		f.Suppressed = &review.Suppression{SameAs: d.ID, Reason: string(d.Triage.Dismissed.Reason)}
 	}
 }

@@ -14,10 +14,11 @@ import (
 // carry and suppress, plans its verification, and decides. It calls no model, and
 // forms anew only the parts in which something has changed.
 func (p *Pass) Settle(ctx context.Context) (*review.Record, error) {
-	state, err := p.store.Record(ctx, p.rec.Run.ID)
+	rec, err := p.store.Record(ctx, p.rec.Run.ID)
 	if err != nil {
 		return nil, err
 	}
+	state := newView(rec)
 	candidates, err := p.store.Candidates(ctx, p.rec.Run.ID)
 	if err != nil {
 		return nil, err
@@ -27,7 +28,7 @@ func (p *Pass) Settle(ctx context.Context) (*review.Record, error) {
 		if !unsettled[pt.ID] {
 			continue
 		}
-		finders := findersOf(pt, state.Assignments)
+		finders := state.finders(pt.ID)
 		if state.Run.State == review.Underway && slices.ContainsFunc(finders, func(a review.Assignment) bool { return !a.Status.Ended() }) {
 			// Whoever drives the part forms its findings when its finders end.
 			continue
@@ -41,16 +42,16 @@ func (p *Pass) Settle(ctx context.Context) (*review.Record, error) {
 
 // unsettled sorts the current candidates into parts. It also names the parts whose findings
 // do not hold exactly those, or hold one whose verification is to be planned or called off.
-func (p *Pass) unsettled(state *review.Record, candidates []review.Candidate) (byPart map[string][]review.Candidate, parts map[string]bool) {
+func (p *Pass) unsettled(state *view, candidates []review.Candidate) (byPart map[string][]review.Candidate, parts map[string]bool) {
 	type holding struct {
 		candidate *review.Candidate
 		part      string
 	}
 	byPart, parts = map[string][]review.Candidate{}, map[string]bool{}
-	held, writing := map[review.Slot]holding{}, stillWriting(state.Assignments)
+	held := map[review.Slot]holding{}
 	for i := range state.Findings {
 		f := &state.Findings[i]
-		if writing.allowsVerifying(f) || f.Owed && f.Status == review.Dismissed {
+		if state.writing.allowsVerifying(f) || f.Owed && f.Status == review.Dismissed {
 			parts[f.Shard] = true
 		}
 		for j := 0; j < len(f.Candidates) && !f.Carried; j++ {
@@ -79,15 +80,21 @@ func (p *Pass) unsettled(state *review.Record, candidates []review.Candidate) (b
 	return byPart, parts
 }
 
-// assignment loads the run's present state, and one of its assignments.
-func (p *Pass) assignment(ctx context.Context, id string) (*review.Record, review.Assignment, error) {
-	rec, err := p.store.Record(ctx, p.rec.Run.ID)
-	if err != nil {
-		return nil, review.Assignment{}, err
+// assignment reads one of the run's assignments, and the findings that wait for its rulings.
+func (p *Pass) assignment(ctx context.Context, id string) (a review.Assignment, batch []review.Finding, err error) {
+	if a, err = p.store.Assignment(ctx, id); err == nil && a.RunID != p.rec.Run.ID {
+		err = fmt.Errorf("assignment %s of run %s: %w", id, p.rec.Run.ID, store.ErrNotFound)
 	}
-	i := slices.IndexFunc(rec.Assignments, func(a review.Assignment) bool { return a.ID == id })
-	if i < 0 {
-		return nil, review.Assignment{}, fmt.Errorf("assignment %s of run %s: %w", id, rec.Run.ID, store.ErrNotFound)
+	if err == nil && a.Kind == review.Verify {
+		batch, err = p.waitingFor(ctx, a)
 	}
-	return rec, rec.Assignments[i], nil
+	return a, batch, err
+}
+
+func (p *Pass) waitingFor(ctx context.Context, a review.Assignment) ([]review.Finding, error) {
+	if len(a.Findings) == 0 {
+		return nil, nil
+	}
+	findings, _, err := p.store.Findings(ctx, store.FindingFilter{RunID: a.RunID, IDs: a.Findings, Merged: true})
+	return batchOf(a, findings), err
 }

@@ -18,29 +18,34 @@ type memory struct {
 	items map[string][]match.Item
 }
 
-// memory indexes a part's own findings, those of the others that can bear on its claims, and the ignore file.
-func (p *Pass) memory(pt *part, claims []placed, existing, all []review.Finding) *memory {
+// memory indexes a part's own findings, and those of the others and the ignore entries that can bear on its claims.
+func (p *Pass) memory(pt *part, claims []placed, existing []review.Finding, state *view) *memory {
 	m := &memory{
 		threshold: p.rec.Run.Rules.Similarity, existing: existing,
 		hidden: map[string]*review.Suppression{}, items: map[string][]match.Item{},
 	}
-	findings := slices.Clone(existing)
-	claimed := map[string]bool{}
+	findings, ignored := bearing(pt, claims, existing, state), p.ignored()
+	byID, paths := map[string]*review.Finding{}, map[string]bool{}
 	for i := range claims {
-		claimed[claims[i].located.Path] = true
+		paths[claims[i].located.Path] = true
 	}
-	for i := range all {
-		if f := &all[i]; f.Shard != pt.ID && (claimed[f.Path] || f.Triage.Dismissed != nil || f.Suppressed != nil || f.MergedInto != "") {
-			findings = append(findings, *f)
+	for i := range findings {
+		f := &findings[i]
+		byID[f.ID], paths[f.Path] = f, true
+		for _, id := range append(restsOn(f), f.ID) {
+			m.hidden[id] = ignored.byID[id]
 		}
 	}
-	for _, entry := range p.req.Ignored {
-		m.hidden[entry.ID] = &review.Suppression{SameAs: entry.ID, Ignored: true, Reason: entry.Reason}
-		for _, w := range slices.Concat([]review.Wording{{Path: entry.Path, Quote: entry.Quote, Title: entry.Title, Body: entry.Body}}, entry.Also) {
-			if p.snap.File(w.Path) != nil && p.snap.BlobID(review.Head, w.Path) == "" {
-				w.Path = renamed(p.snap, review.Location{Path: w.Path, Quote: w.Quote})
+	for path := range paths {
+		if ignored.byPath[path] == nil {
+			continue
+		}
+		for _, item := range ignored.byPath[path]() {
+			// The review that the entry came from has followed its code through every edit.
+			if f := byID[item.ID]; f != nil && f.Path == path && f.Quote == item.Quote && f.Anchor != review.Stale && found(f.Warnings) && !f.OutOfScope {
+				item.Line, item.Anchored, item.Gone = f.Line, true, false
 			}
-			m.items[w.Path] = append(m.items[w.Path], match.Item{ID: entry.ID, Path: w.Path, Quote: w.Quote, Title: w.Title, Body: w.Body})
+			m.hidden[item.ID], m.items[path] = ignored.byID[item.ID], append(m.items[path], item)
 		}
 	}
 	for i := range findings {
@@ -66,9 +71,45 @@ func (p *Pass) memory(pt *part, claims []placed, existing, all []review.Finding)
 		if m.hidden[f.ID] != nil {
 			items = p.everyItem
 		}
-		m.items[f.Path] = append(m.items[f.Path], items(f)...)
+		for _, item := range items(f) {
+			// Rewritten code has one place too. Its old text elsewhere in the file is another occurrence.
+			item.Anchored = item.Anchored || f.Anchor == review.Stale && found(f.Warnings) && item.Line > 0 && !f.OutOfScope
+			m.items[f.Path] = append(m.items[f.Path], item)
+		}
 	}
 	return m
+}
+
+// bearing lists a part's findings, other parts' in the files of its claims, and those whose dismissal would cover any of them.
+func bearing(pt *part, claims []placed, existing []review.Finding, state *view) []review.Finding {
+	findings, listed := slices.Clone(existing), map[string]bool{}
+	add := func(f *review.Finding) {
+		if f != nil && f.Shard != pt.ID && !listed[f.ID] {
+			findings, listed[f.ID] = append(findings, *f), true
+		}
+	}
+	for i := range claims {
+		for _, f := range state.byPath[claims[i].located.Path] {
+			add(f)
+		}
+	}
+	for i := 0; i < len(findings); i++ {
+		for _, id := range restsOn(&findings[i]) {
+			add(state.byID[id])
+		}
+	}
+	return findings
+}
+
+// restsOn names the finding that shows this one, and the finding or ignore entry that it repeats.
+func restsOn(f *review.Finding) (ids []string) {
+	if f.MergedInto != "" {
+		ids = append(ids, f.MergedInto)
+	}
+	if f.Suppressed != nil && f.Suppressed.SameAs != "" {
+		ids = append(ids, f.Suppressed.SameAs)
+	}
+	return ids
 }
 
 // ignoring returns the ignore entry that each of a finding's claims repeats, if there is one.

@@ -48,8 +48,7 @@ func (w writers) allowsVerifying(f *review.Finding) bool {
 }
 
 // planVerify batches the part's findings that are owed a ruling and not yet asked about.
-func (p *Pass) planVerify(pt *part, findings []review.Finding, all, finders []review.Assignment) []review.Assignment {
-	writing := stillWriting(all)
+func (p *Pass) planVerify(pt *part, findings []review.Finding, writing writers, finders []review.Assignment) []review.Assignment {
 	byVerifier := map[string][]*review.Finding{}
 	for i := range findings {
 		f := &findings[i]
@@ -160,8 +159,8 @@ func (r *round) verify(ctx context.Context, pt *part, findings []review.Finding)
 // endAnswered completes the verify assignments that no finding waits for. A worker
 // leaves one so where it dies between storing the rulings and storing its own end.
 func (r *round) endAnswered(ctx context.Context, pt *part, findings []review.Finding) error {
-	for _, a := range r.state.Assignments {
-		if a.Kind == review.Verify && a.Shard == pt.ID && r.workerFor(a) != nil && len(batchOf(a, findings)) == 0 {
+	for _, a := range r.state.in[pt.ID] {
+		if a.Kind == review.Verify && r.workerFor(a) != nil && len(batchOf(a, findings)) == 0 {
 			if _, err := r.work(ctx, a, func(*store.Finished) error { return nil }); err != nil {
 				return err
 			}
@@ -172,7 +171,12 @@ func (r *round) endAnswered(ctx context.Context, pt *part, findings []review.Fin
 
 // batchOf picks the findings that still wait for an assignment's rulings.
 func batchOf(a review.Assignment, findings []review.Finding) []review.Finding {
-	batch := slices.DeleteFunc(slices.Clone(findings), func(f review.Finding) bool { return f.Verifying != a.ID || !f.Owed })
+	var batch []review.Finding
+	for i := range findings {
+		if f := &findings[i]; f.Verifying == a.ID && f.Owed {
+			batch = append(batch, *f)
+		}
+	}
 	slices.SortFunc(batch, byPlace)
 	return batch
 }
@@ -268,8 +272,13 @@ func (p *Pass) verifyTask(a review.Assignment, batch []review.Finding) prompt.Ve
 		c.Changed = batch[i].ConfirmedIn != nil && batch[i].ConfirmedIn.Head != p.snap.Head
 		task.Findings = append(task.Findings, c)
 	}
-	for i := range p.rec.Findings {
-		d := &p.rec.Findings[i]
+	var neighbours []*review.Finding
+	for i, f := range batch {
+		if i == 0 || f.Path != batch[i-1].Path {
+			neighbours = append(neighbours, p.opening.byPath[f.Path]...)
+		}
+	}
+	for _, d := range neighbours {
 		near := func(f review.Finding) bool {
 			return f.ID != d.ID && f.Path == d.Path && max(f.Line-d.Line, d.Line-f.Line) <= nearLines
 		}
@@ -292,7 +301,7 @@ func (p *Pass) claimed(f *review.Finding) prompt.Claimed {
 // Submit records an outside verifier's rulings, held to the same rules as any.
 // The caller ends the assignment.
 func (p *Pass) Submit(ctx context.Context, assignmentID string, rulings []review.Ruling, by string) error {
-	rec, a, err := p.assignment(ctx, assignmentID)
+	a, batch, err := p.assignment(ctx, assignmentID)
 	if err != nil {
 		return err
 	}
@@ -308,7 +317,6 @@ func (p *Pass) Submit(ctx context.Context, assignmentID string, rulings []review
 			return fmt.Errorf("ruling on %s is %q: use present, absent or unsure", r.ID, r.Ruling)
 		}
 	}
-	batch := batchOf(a, rec.Findings)
 	rulings = p.vet(ctx, a, p.verifyTask(a, batch), batch, p.masked(review.Answer{Rulings: rulings}).Rulings)
 	for i := range rulings {
 		rulings[i].By = by

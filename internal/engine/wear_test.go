@@ -88,7 +88,7 @@ func TestADecisionCoversSourcesThatCiteOtherLines(t *testing.T) {
 	b.dismiss(rec.Findings[0].ID, review.Waived)
 	expect(t, b.run(engine.Request{}, panel...), review.Clean, "pay.py:8 dismissed still_present")
 
-	team := engine.Request{Review: review.Review{ID: "team"}, Ignored: []review.Ignored{rec.Findings[0].Ignore(nil, "")}}
+	team := engine.Request{Review: review.Review{ID: "team"}, Ignored: b.ignore(rec.Findings[0])}
 	expect(t, b.run(team, panel...), review.Clean, "pay.py:8 dismissed new")
 }
 

@@ -32,19 +32,62 @@ var (
 // the quote; an ellipsis or a mask in it stands for any code. Everything else
 // must be there, in order, so an invented quote is not found.
 func Locate(lines []string, quote string, near int) (start, end int, ok bool) {
+	var best []int
+	for _, h := range hits(lines, quote) {
+		distance := 0
+		if near > 0 {
+			distance = max(h.Start-near, near-h.End, 0)
+		}
+		// Among equally near occurrences, whole lines come first, then the shortest, then one that starts at the cited line.
+		rank := []int{count(h.cuts), distance, count(h.partial), h.End - h.Start, count(h.Start != near)}
+		if best == nil || slices.Compare(rank, best) < 0 {
+			best, start, end = rank, h.Start, h.End
+		}
+	}
+	return start, end, best != nil
+}
+
+// Extent is the first and the last of some lines.
+type Extent struct{ Start, End int }
+
+// Occurrences lists every place at which Locate may find a quote, in order.
+func Occurrences(lines []string, quote string) []Extent {
+	all := hits(lines, quote)
+	whole := slices.ContainsFunc(all, func(h hit) bool { return !h.cuts })
+	var extents []Extent
+	for _, h := range all {
+		if !h.cuts || !whole {
+			extents = append(extents, h.Extent)
+		}
+	}
+	return slices.Compact(extents)
+}
+
+// hit is one occurrence of a quote. It may cut a word, or take a part of a line.
+type hit struct {
+	Extent
+	cuts, partial bool
+}
+
+// hits finds the most literal reading of a quote that the file has at all.
+func hits(lines []string, quote string) []hit {
 	if strings.TrimSpace(quote) == "" {
-		return 0, 0, false
+		return nil
 	}
 	file := squeezeFile(lines)
+	// Most quotes are found as they are, and the other readings are dear.
+	if found := file.hits(literal([]string{quote})); found != nil {
+		return found
+	}
 	readings := readings(quote)
 	for _, pieces := range []func([]string) []string{literal, elided} {
 		for _, reading := range readings {
-			if start, end, ok = file.nearest(pieces(reading), near); ok {
-				return start, end, true
+			if found := file.hits(pieces(reading)); found != nil {
+				return found
 			}
 		}
 	}
-	return 0, 0, false
+	return nil
 }
 
 // readings lists what a quote may mean, the most literal first.
@@ -150,8 +193,12 @@ type squeezed struct {
 }
 
 func squeezeFile(lines []string) squeezed {
-	var text []byte
-	file := squeezed{ends: make([]int, len(lines))}
+	size := 1
+	for _, line := range lines {
+		size += len(line)
+	}
+	text := make([]byte, 0, size)
+	file := squeezed{ends: make([]int, len(lines)), inWord: make([]bool, 0, size)}
 	for i, line := range lines {
 		afterWord := false
 		for _, r := range line {
@@ -177,40 +224,26 @@ func (f squeezed) isLineBreak(offset int) bool {
 	return found || offset == 0
 }
 
-// nearest finds the pieces in order. Among equally near occurrences, whole
-// lines come first, then the shortest, then one that starts at the cited line.
-// One that cuts a word counts only if
+// hits finds the pieces in order. An occurrence that cuts a word counts only if
 // the quote is long enough not to be an accident.
-func (f squeezed) nearest(pieces []string, near int) (start, end int, ok bool) {
+func (f squeezed) hits(pieces []string) (all []hit) {
 	if len(pieces) == 0 {
-		return 0, 0, false
+		return nil
 	}
 	const distinctive = 24
 	mayCut := len(strings.Join(pieces, "")) >= distinctive
-	var best []int
 	for from := 0; ; from++ {
 		i := strings.Index(f.text[from:], pieces[0])
 		if i < 0 {
-			return start, end, best != nil
+			return all
 		}
 		from += i
 		to, found := f.follow(from+len(pieces[0]), pieces[1:])
 		if !found {
 			continue
 		}
-		cuts := f.inWord[from] || f.inWord[to]
-		if cuts && !mayCut {
-			continue
-		}
-		first, last := f.lineAt(from), f.lineAt(to-1)
-		distance := 0
-		if near > 0 {
-			distance = max(first-near, near-last, 0)
-		}
-		partial := !f.isLineBreak(from) || !f.isLineBreak(to)
-		rank := []int{count(cuts), distance, count(partial), last - first, count(first != near)}
-		if best == nil || slices.Compare(rank, best) < 0 {
-			best, start, end = rank, first, last
+		if cuts := f.inWord[from] || f.inWord[to]; !cuts || mayCut {
+			all = append(all, hit{Extent{f.lineAt(from), f.lineAt(to - 1)}, cuts, !f.isLineBreak(from) || !f.isLineBreak(to)})
 		}
 	}
 }

@@ -20,7 +20,9 @@ type Item struct {
 	Line     int
 	// Anchored says that Line is exact in the version of the file being reviewed.
 	// Without it, Best allows for code that has moved.
-	Anchored           bool
+	Anchored bool
+	// Gone says that its code has left the file, so whatever is there is something else.
+	Gone               bool
 	Quote, Title, Body string
 }
 
@@ -76,7 +78,7 @@ func Best(item Item, among []Item, purpose Purpose, threshold float64) (index in
 		pair := []*claim{own, read(other)}
 		weigh(pair)
 		s := similarity(pair[0], pair[1], purpose)
-		if s < threshold {
+		if s < threshold || purpose != Merging && contrasts(pair[0], pair[1]) {
 			continue
 		}
 		if index < 0 || cmp.Or(cmp.Compare(score, s), cmp.Compare(distance(item, other), distance(item, among[index])), canonical(other, among[index])) < 0 {

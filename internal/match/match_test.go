@@ -121,6 +121,46 @@ func TestDifferentDefectsAtOnePlaceStayApart(t *testing.T) {
 	}
 }
 
+// Merging joins most of these, and its verifier reads both. Nobody reads a claim that is hidden.
+func TestClaimsThatDifferInTheirSubjectAreNeitherCarriedNorHidden(t *testing.T) {
+	for _, p := range []pair{
+		{"save(x)", "Bug A | Bug A.", "Bug B | Bug B."},
+		{"save(x)", "Defect A in the parser loop", "Defect B in the parser loop"},
+		{"save(x)", "Marker K1 | The line holds K1.", "Marker K2 | The line holds K2."},
+		{"save(x)", "first problem | first problem.", "second problem | second problem."},
+		{"save(x)", "Bug | The timeout is wrong.", "Bug | The size is wrong."},
+		{"log.Print(user)", "Password is logged", "Token is logged"},
+		{"log.Print(user)", "Password is logged | It ends up in the log.", "Token is logged | Anyone can read the log."},
+		{"save(x)", "Name is not validated | " + stock, "Age is not validated | " + stock},
+		{"render(name, email)", "The name is not escaped in the profile page", "The email is not escaped in the profile page"},
+		{"copy(src, dst)", "Missing nil check on src | src may be nil here, and the copy panics.", "Missing nil check on dst | dst may be nil here, and the copy panics."},
+	} {
+		a, b := p.items()
+		for _, purpose := range []Purpose{Carrying, Suppressing} {
+			i, _ := Best(a, []Item{b}, purpose, 0)
+			if j, _ := Best(b, []Item{a}, purpose, 0); i != -1 || j != -1 {
+				t.Errorf("purpose %d: %q matches %q", purpose, p.b, p.a)
+			}
+		}
+	}
+}
+
+func TestSmallRewordingsStayHidden(t *testing.T) {
+	for _, p := range []pair{
+		{"count += 1", "The counter is raised without the lock", "The counter is incremented without the lock"},
+		{"user.Name", "Missing nil check", "Lacks a null check"},
+		{"xs[i]", "Index out of range on line 12", "Index out of range on line 22"},
+		{"save(x)", "Bug A | Bug A.", "Bug A | This is bug A."},
+		{"mu.Lock()", "Deadlock | Both callers wait.", "Deadlock | The second caller hangs."},
+		{"close(f)", "Error is ignored", "Ignored error"},
+	} {
+		a, b := p.items()
+		if i, _ := Best(b, []Item{a}, Suppressing, 0); i != 0 {
+			t.Errorf("%q does not hide %q (%.2f)", p.a, p.b, score(a, b))
+		}
+	}
+}
+
 func score(a, b Item) float64 {
 	claims := []*claim{read(a), read(b)}
 	weigh(claims)

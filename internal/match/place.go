@@ -21,7 +21,7 @@ func apart(a, b Item, purpose Purpose) bool {
 	switch {
 	case a.Path == "" || b.Path == "":
 		return false
-	case a.Path != b.Path:
+	case a.Path != b.Path, purpose == Suppressing && (a.Gone && b.Anchored || b.Gone && a.Anchored):
 		return true
 	}
 	gap, lined := distance(a, b), a.Line > 0 && b.Line > 0

@@ -129,6 +129,8 @@ type Finding struct {
 
 	Shard  string      `json:"shard,omitempty"`
 	Anchor AnchorState `json:"anchor,omitempty"`
+	// Removed is set where a stale anchor's code went and nothing took its place.
+	Removed bool `json:"removed,omitempty"`
 	// Blob is the id of the file that the location's lines refer to.
 	Blob     string   `json:"blob,omitempty"`
 	Excerpt  *Excerpt `json:"excerpt,omitempty"`
@@ -180,8 +182,9 @@ func (f *Finding) Paths() []string {
 
 // Ignored is one entry of a repository's ignore file.
 type Ignored struct {
-	ID     string `json:"id"`
-	Path   string `json:"path"`
+	ID   string `json:"id"`
+	Path string `json:"path"`
+	Spot
 	Quote  string `json:"quote,omitempty"`
 	Title  string `json:"title"`
 	Body   string `json:"body,omitempty"`
@@ -192,21 +195,40 @@ type Ignored struct {
 
 // Wording is one way in which a reviewer put a defect.
 type Wording struct {
-	Path  string `json:"path"`
+	Path string `json:"path"`
+	Spot
 	Quote string `json:"quote,omitempty"`
 	Title string `json:"title"`
 	Body  string `json:"body,omitempty"`
 }
 
+// Spot tells one occurrence of a quote from the others, in any version of its file.
+type Spot struct {
+	Line int `json:"line,omitempty"`
+	// Side is Base for code that the change removes.
+	Side Side `json:"side,omitempty"`
+	// Above and Below are short hashes of the lines around it, the nearest first.
+	Above string `json:"above,omitempty"`
+	Below string `json:"below,omitempty"`
+	// Occurrence says which of how many it was, where the file held the quote more than once.
+	Occurrence  int `json:"occurrence,omitempty"`
+	Occurrences int `json:"occurrences,omitempty"`
+}
+
+// Wordings lists the entry's own wording, then the others.
+func (e Ignored) Wordings() []Wording {
+	return append([]Wording{{e.Path, e.Spot, e.Quote, e.Title, e.Body}}, e.Also...)
+}
+
 // Ignore makes the entry that covers each source of the finding, and of those among others that it shows.
 func (f *Finding) Ignore(others []Finding, reason string) Ignored {
-	seen := []Wording{{f.Path, f.Quote, f.Title, f.Body}}
+	seen := []Wording{{f.Path, Spot{}, f.Quote, f.Title, f.Body}}
 	for _, source := range append([]Finding{*f}, others...) {
 		if source.ID != f.ID && source.MergedInto != f.ID {
 			continue
 		}
 		for _, c := range source.Candidates {
-			if w := (Wording{source.Path, cmp.Or(c.Quote, source.Quote), c.Title, c.Body}); !slices.Contains(seen, w) {
+			if w := (Wording{source.Path, Spot{}, cmp.Or(c.Quote, source.Quote), c.Title, c.Body}); !slices.Contains(seen, w) {
 				seen = append(seen, w)
 			}
 		}

@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/tribunal-review/tribunal/internal/review"
 )
@@ -20,6 +22,8 @@ type FindingFilter struct {
 	FollowUps  []review.FollowUp
 	Anchors    []review.AnchorState
 	Since      []review.Since
+	// Prefix is how the id starts, in any letter case.
+	Prefix string
 	// Blocks is the gate's decision and Blocking a reviewer's advice. Promoted findings have a section.
 	Blocks, Blocking, Promoted, Dismissed *bool
 	// Merged also lists findings that are merged into another.
@@ -98,6 +102,9 @@ func (filter FindingFilter) clauses() *clauses {
 	c := &clauses{}
 	c.add("run_id = ?", filter.RunID)
 	among(c, "id IN %s", filter.IDs)
+	if filter.Prefix != "" {
+		c.add("lower(substr(id, 1, ?)) = ?", utf8.RuneCountInString(filter.Prefix), strings.ToLower(filter.Prefix))
+	}
 	among(c, "section IN %s", filter.Sections)
 	among(c, "fix_group IN %s", filter.FixGroups)
 	var paths []string
@@ -133,6 +140,12 @@ func (filter FindingFilter) clauses() *clauses {
 		c.add("NOT merged")
 	}
 	return c
+}
+
+// MergedInto lists the findings of a run that one of them shows.
+func (s *Store) MergedInto(ctx context.Context, runID, id string) ([]review.Finding, error) {
+	merged, err := documents[review.Finding](s.look(ctx), `SELECT doc FROM findings WHERE run_id = ? AND merged ORDER BY id`, runID)
+	return slices.DeleteFunc(merged, func(f review.Finding) bool { return f.MergedInto != id }), err
 }
 
 // indexed shortens a path to what PostgreSQL can keep in an index.
