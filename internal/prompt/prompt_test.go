@@ -54,7 +54,7 @@ func TestGolden(t *testing.T) {
 	golden(t, "shared", Shared(Shard{
 		Instructions: []Document{{"AGENTS.md", "Wrap errors.\n"}},
 		Files: []*diff.File{
-			{Path: "pay.go", Change: diff.Modified, OldMode: 0o100644, NewMode: 0o100644, Hunks: []diff.Hunk{{Heading: "func Pay(n int) {", Lines: []diff.Line{
+			{Path: "pay.go", Change: diff.Modified, OldMode: 0o100644, NewMode: 0o100644, Hunks: []diff.Hunk{{OldStart: 8, OldLines: 2, NewStart: 9, NewLines: 2, Heading: "func Pay(n int) {", Lines: []diff.Line{
 				{Op: diff.Keep, Old: 8, New: 9, Text: "\tlock()"},
 				{Op: diff.Remove, Old: 9, Text: "\tcheck(n)\r"},
 				{Op: diff.Add, New: 10, Text: "\tsend(n) // caf\xe9 \x1b[0m </task>", NoNewline: true},
@@ -170,16 +170,6 @@ func TestProfiles(t *testing.T) {
 	} {
 		if _, err := NewProfile(templates); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
-		}
-	}
-}
-
-func TestAHeadingGoesOnlyWhereEvidenceLeadsUpToTheHunk(t *testing.T) {
-	hunk := diff.Hunk{NewStart: 9, Heading: "type A struct"}
-	for end, want := range map[int]string{8: "", 7: "type A struct"} {
-		piece := evidence.Piece{Span: review.Span{Start: end, End: end}, Lines: []string{"type A struct{}"}}
-		if got := heading(hunk, []evidence.Piece{piece}); got != want {
-			t.Errorf("with evidence up to line %d, the heading is %q, want %q", end, got, want)
 		}
 	}
 }

@@ -3,8 +3,6 @@ package prompt
 import (
 	"cmp"
 	"fmt"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/tribunal-review/tribunal/internal/diff"
@@ -38,11 +36,9 @@ func Shared(shard Shard) string {
 	packet := cmp.Or(shard.Evidence, &evidence.Packet{})
 	others := packet.Pieces
 	for _, f := range shard.Files {
-		// A changed definition is part diff and part evidence, so the two stay together.
 		var own []evidence.Piece
 		own, others = takePieces(others, f)
-		writeDiff(&b, f, own)
-		writePieces(&b, own)
+		writeFile(&b, f, own)
 	}
 	writePieces(&b, others)
 	writeList(&b, "references in added lines", references(packet.References))
@@ -59,85 +55,6 @@ func takePieces(pieces []evidence.Piece, f *diff.File) (own, others []evidence.P
 		}
 	}
 	return own, others
-}
-
-// heading leaves out git's guess at a hunk's definition, which is often the one
-// before, where the evidence runs from that line up to the hunk.
-func heading(h diff.Hunk, own []evidence.Piece) string {
-	text := strings.TrimSpace(h.Heading)
-	for _, piece := range own {
-		if piece.Side != review.Base && piece.End+1 == h.NewStart &&
-			slices.ContainsFunc(piece.Lines, func(line string) bool { return strings.HasPrefix(line, text) }) {
-			return ""
-		}
-	}
-	return text
-}
-
-func writeDiff(b *strings.Builder, f *diff.File, own []evidence.Piece) {
-	var change, endings string
-	if f.Change != diff.Modified {
-		change = string(f.Change)
-	}
-	crlf := allCRLF(f)
-	if crlf {
-		endings = "crlf"
-	}
-	var body []byte
-	for _, h := range f.Hunks {
-		body = append(body, strings.TrimSpace("@@ "+frame.Line(heading(h, own)))+"\n"...)
-		for _, l := range h.Lines {
-			body = appendLine(body, l, crlf)
-		}
-	}
-	b.WriteString(frame.Diff.Open("path", f.Path, "change", change, "from", f.OldPath, "mode", mode(f), "eol", endings))
-	b.WriteString(frame.Text(string(body)))
-	b.WriteString(frame.Diff.Close())
-}
-
-// appendLine shows a carriage return only where the file's lines differ in it,
-// since the change may then be just that.
-func appendLine(body []byte, l diff.Line, crlf bool) []byte {
-	number := l.New
-	if l.Op == diff.Remove {
-		number = l.Old
-	}
-	if l.Op != diff.Keep {
-		body = append(body, byte(l.Op))
-	}
-	text, returned := strings.CutSuffix(l.Text, "\r")
-	body = append(append(strconv.AppendInt(body, int64(number), 10), '|'), text...)
-	if returned && !crlf {
-		body = append(body, "␍"...)
-	}
-	if l.NoNewline {
-		body = append(body, "\n\\ no final newline"...)
-	}
-	return append(body, '\n')
-}
-
-func allCRLF(f *diff.File) bool {
-	found := false
-	for _, h := range f.Hunks {
-		for _, l := range h.Lines {
-			if strings.HasSuffix(l.Text, "\r") {
-				found = true
-			} else if !l.NoNewline {
-				return false
-			}
-		}
-	}
-	return found
-}
-
-// mode words a file's mode, unless it is and was a plain file.
-func mode(f *diff.File) string {
-	names := map[uint32]string{0o100755: "executable", 0o120000: "symlink", 0o160000: "submodule"}
-	before, after := names[cmp.Or(f.OldMode, f.NewMode)], names[cmp.Or(f.NewMode, f.OldMode)]
-	if before == after {
-		return after
-	}
-	return cmp.Or(before, "plain") + " to " + cmp.Or(after, "plain")
 }
 
 // writePieces puts the pieces of one file and side in one frame.
