@@ -59,8 +59,17 @@ func (o *evalMineOptions) run(ctx context.Context, app *App, dir string) error {
 		return fmt.Errorf("mine %s: %w", repo.Root, err)
 	}
 	app.notice("%s from %d fixes and reverts in %s", review.Count(len(mined.Cases), "case"), mined.Traced, review.Count(mined.Commits, "commit"))
+	if len(mined.Cases) == o.Limit {
+		app.notice("stopped at --limit %d; older commits may give more", o.Limit)
+	}
 	for _, why := range slices.Sorted(maps.Keys(mined.Dropped)) {
 		app.notice("%5d left out: %s", mined.Dropped[why], why)
+	}
+	switch {
+	case mined.Unread != nil && len(mined.Cases) == 0:
+		return fmt.Errorf("mine %s: %w; in a partial clone, run `git fetch --refetch --no-filter`", repo.Root, mined.Unread)
+	case mined.Unread != nil:
+		app.notice("the first failure to read: %v", mined.Unread)
 	}
 	if repo.Shallow {
 		app.notice("this clone is shallow; git fetch --unshallow gives more cases")

@@ -54,6 +54,8 @@ type Fix struct {
 	Kind    string `json:"kind"`
 	Commit  string `json:"commit"`
 	Message string `json:"message"`
+	// Diff is what a fix did to the source. Only people and the match judge see it.
+	Diff string `json:"diff,omitempty"`
 }
 
 func (d Defect) places() []review.Location {

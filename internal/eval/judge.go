@@ -127,7 +127,7 @@ func (d Defect) describe() string {
 		fmt.Fprintf(&text, "%s: %s\n", at.Where(), at.Quote)
 	}
 	if d.Fix != nil {
-		return fmt.Sprintf("%sThe message of the %s:\n%s\n", &text, d.Fix.Kind, d.Fix.Message)
+		return fmt.Sprintf("%sThe message of the %s:\n%s\n%s", &text, d.Fix.Kind, d.Fix.Message, d.Fix.Diff)
 	}
 	return fmt.Sprintf("%s%s\n%s\n", &text, d.Title, d.Body)
 }

@@ -4,12 +4,14 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"time"
 )
 
 // commit is one entry of the log.
 type commit struct {
 	id      string
 	parents []string
+	at      time.Time
 	message string
 }
 
@@ -18,19 +20,23 @@ func pattern(expression string) func() *regexp.Regexp {
 }
 
 var (
-	fixWords = pattern(`(?i)\b(fix(e[sd])?|bug ?fix|hotfix|regression)\b`)
+	fixWords = pattern(`(?i)^bug\b|\b(fix(e[sd]|ing)?|bug ?fix|hotfix|regression)\b`)
 	// choreWords mark a fix of something other than behaviour.
 	choreWords = pattern(`(?i)\b(typos?|spelling|grammar|wording|docs?|documentation|docstrings?|godoc|javadoc|comments?|readme|changelog|` +
-		`lint(ers?|ing)?|golangci|staticcheck|vet|gofmt|style|formatting|whitespace|indentation|warnings?|deprecat\w+|nits?|naming|` +
+		`lint(ers?|ing)?|golangci|staticcheck|vet|gofmt|ruff|flake8|clippy|eslint|rubocop|phpstan|psalm|style|formatting|whitespace|indentation|warnings?|deprecat\w+|nits?|naming|` +
 		`tests?|flaky|flak(e|iness)|ci|build|compil(e|ation)|deps|chore|refactor|cleanup|examples?|typing|annotations?)\b`)
 	// feature marks new behaviour, which may "fix" an issue that asked for it.
-	feature      = pattern(`(?i)^(feat\b|(\S+: +)?(add|allow|implement|introduce|support)\b)`)
+	feature = pattern(`(?i)^(feat\b|(\S+: +)?(add|allow|implement|introduce|support)\b)`)
+	// excuses are reasons to revert a change that had nothing wrong with it.
+	excuses = pattern(`(?i)\b(not (yet )?ready|(no longer|not) (needed|necessary|required)|unnecessary|by (mistake|accident)|wrong branch|premature(ly)?)\b`)
+	// vague is a subject that does not say what was wrong.
+	vague        = pattern(`(?i)^(\W|\d|\b(an?|the|it|this|that|some|small|minor|for|gh|bugs?|(bug|hot)?fix(e[sd])?|issues?|errors?|problems?|regression)\b)*$`)
 	revertWord   = pattern(`(?i)^(\S+: )?revert\b`)
 	revertedLine = pattern(`(?im)^this reverts commit ([0-9a-f]{7,64})\b.*$`)
 	fixesLine    = pattern(`(?im)^fixes: +([0-9a-f]{7,64})\b`)
 	trailerLine  = pattern(`(?im)^(\w+(-\w+)+: .*|(fix(es)?|closes|resolves|updates|refs?|see):? +(\S*#\d+|https?://\S+)\S*|\(cherry picked .*)$`)
 	// heading is the area and the word that a fix's subject starts with; reference the number that ends it.
-	heading   = pattern(`(?i)^(\S+: +)?(fix(e[sd])? +)?`)
+	heading   = pattern(`(?i)^(\S+: +)?(fix(e[sd]|ing)? +)?`)
 	reference = pattern(` *\(#\d+\)$`)
 )
 
@@ -46,6 +52,12 @@ func (c commit) isFix() bool {
 	return says && !c.isRevert() && !feature().MatchString(c.subject()) && !choreWords().MatchString(c.subject())
 }
 
+// blamesNothing reports whether a revert gives a reason that is no defect.
+func (c commit) blamesNothing() bool {
+	_, body := c.claim()
+	return excuses().MatchString(body)
+}
+
 // named lists the commit ids that lines of the given kind name.
 func (c commit) named(line *regexp.Regexp) (ids []string) {
 	for _, m := range line.FindAllStringSubmatch(c.message, -1) {
@@ -54,12 +66,13 @@ func (c commit) named(line *regexp.Regexp) (ids []string) {
 	return ids
 }
 
-// claim is what the message says was wrong. A revert's subject says nothing of that.
+// claim is what the message says was wrong. A revert's subject says nothing of that, nor does "Fix bug".
 func (c commit) claim() (title, body string) {
 	_, body, _ = strings.Cut(c.message, "\n")
 	body = strings.TrimSpace(trailerLine().ReplaceAllString(revertedLine().ReplaceAllString(body, ""), ""))
-	if c.isRevert() {
-		return "", body
+	title = heading().ReplaceAllString(reference().ReplaceAllString(c.subject(), ""), "")
+	if c.isRevert() || vague().MatchString(title) {
+		title = ""
 	}
-	return heading().ReplaceAllString(reference().ReplaceAllString(c.subject(), ""), ""), body
+	return title, body
 }

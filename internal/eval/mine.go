@@ -1,11 +1,15 @@
 package eval
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -31,12 +35,18 @@ type Mined struct {
 	Commits, Traced int
 	// Dropped counts, by reason, the traced commits that gave no defect.
 	Dropped map[Ambiguity]int
+	// Unread is git's first failure to follow a fix. The others are still followed.
+	Unread error
 }
 
-// Mine finds fixes and reverts, newest first, and makes a case of each commit that
-// one of them shows, beyond doubt, to have brought a defect.
+// Mine finds fixes and reverts, newest first, and makes a case of each commit to
+// which one of them, and to no other, traces a defect.
 func Mine(ctx context.Context, repo *git.Repo, masker *secret.Masker, o MineOptions) (*Mined, error) {
-	history, err := readLog(ctx, repo, o.Revision, o.Depth)
+	newest, err := repo.Resolve(ctx, o.Revision)
+	if err != nil {
+		return nil, err
+	}
+	history, err := readLog(ctx, repo, newest, o.Depth)
 	if err != nil {
 		return nil, err
 	}
@@ -48,9 +58,9 @@ func Mine(ctx context.Context, repo *git.Repo, masker *secret.Masker, o MineOpti
 	fixes := slices.DeleteFunc(history, func(c commit) bool { return len(c.parents) != 1 || !c.isFix() && !c.isRevert() })
 	const batchSize = 16
 	for batch := range slices.Chunk(fixes, batchSize) {
-		traces, err := t.traceAll(ctx, batch)
-		if err != nil {
-			return nil, err
+		traces := t.traceAll(ctx, batch)
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
 		}
 		for _, found := range traces {
 			if len(mined.Cases) == o.Limit {
@@ -64,8 +74,12 @@ func Mine(ctx context.Context, repo *git.Repo, masker *secret.Masker, o MineOpti
 
 func (m *Mined) add(repository string, found trace) {
 	m.Traced++
-	if found.ambiguity != "" {
-		m.Dropped[found.ambiguity]++
+	if found.err != nil {
+		why, ambiguous := errors.AsType[Ambiguity](found.err)
+		if !ambiguous {
+			why, m.Unread = unreadable, cmp.Or(m.Unread, found.err)
+		}
+		m.Dropped[why]++
 		return
 	}
 	i := slices.IndexFunc(m.Cases, func(c Case) bool { return c.Commit == found.culprit })
@@ -79,35 +93,34 @@ func (m *Mined) add(repository string, found trace) {
 	}
 }
 
-func (t *tracer) traceAll(ctx context.Context, fixes []commit) ([]trace, error) {
+func (t *tracer) traceAll(ctx context.Context, fixes []commit) []trace {
 	traces := make([]trace, len(fixes))
-	group, ctx := errgroup.WithContext(ctx)
+	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, fix := range fixes {
-		group.Go(func() (err error) {
-			if traces[i], err = t.trace(ctx, fix); err != nil {
-				return fmt.Errorf("trace commit %.12s: %w", fix.id, err)
-			}
+		group.Go(func() error {
+			traces[i] = t.trace(ctx, fix)
 			return nil
 		})
 	}
-	return traces, group.Wait()
+	_ = group.Wait()
+	return traces
 }
 
-func readLog(ctx context.Context, repo *git.Repo, revision string, depth int) ([]commit, error) {
-	id, err := repo.Resolve(ctx, revision)
-	if err != nil {
-		return nil, err
-	}
-	out, err := repo.Run(ctx, "log", "-z", "--no-notes", "--no-patch", "--format=%H %P%n%B", fmt.Sprintf("--max-count=%d", depth), id, "--")
+func readLog(ctx context.Context, repo *git.Repo, id string, depth int) ([]commit, error) {
+	out, err := repo.Run(ctx, "log", "-z", "--no-notes", "--no-patch", "--format=%ct %H %P%n%B", fmt.Sprintf("--max-count=%d", depth), id, "--")
 	if err != nil {
 		return nil, err
 	}
 	var commits []commit
 	for entry := range strings.SplitSeq(strings.TrimSuffix(string(out), "\x00"), "\x00") {
 		line, message, _ := strings.Cut(entry, "\n")
-		ids := strings.Fields(line)
-		commits = append(commits, commit{ids[0], ids[1:], strings.TrimSpace(strings.ReplaceAll(message, "\r\n", "\n"))})
+		fields := strings.Fields(line)
+		if len(fields) < 2 {
+			return nil, fmt.Errorf("git's log has the entry %q", line)
+		}
+		seconds, _ := strconv.ParseInt(fields[0], 10, 64)
+		commits = append(commits, commit{fields[1], fields[2:], time.Unix(seconds, 0), strings.TrimSpace(strings.ReplaceAll(message, "\r\n", "\n"))})
 	}
 	return commits, nil
 }

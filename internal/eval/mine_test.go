@@ -54,6 +54,9 @@ func TestOnlyTheUnambiguousIsKept(t *testing.T) {
 		}
 	}
 	revert := func(r *gitrepo.Repo) { r.Git("revert", "--no-edit", "HEAD") }
+	excuse := func(r *gitrepo.Repo) {
+		r.Git("commit", "--amend", "-m", r.Git("log", "-1", "--format=%B")+"\n\nIt is not ready to ship.")
+	}
 	for name, test := range map[string]struct {
 		steps []func(*gitrepo.Repo)
 		cases int
@@ -63,8 +66,10 @@ func TestOnlyTheUnambiguousIsKept(t *testing.T) {
 		"a revert":        {steps: steps(revert), cases: 1},
 		"two commits":     {steps: steps(edit("Fix both", "2\nc = 3", "4\nc = 5")), why: manyCulprits},
 		"a first commit":  {steps: steps(edit("Fix a", "a = 1", "a = 0")), why: noCulprit},
-		"an addition":     {steps: steps(edit("Fix it", "c = 3", "c = 3\nd = 4")), why: onlyAdds},
-		"a comment":       {steps: steps(edit("Fix it", "# note", "# remark")), why: onlyAdds},
+		"an addition":     {steps: steps(edit("Fix it", "c = 3", "c = 3\nd = 4")), cases: 1},
+		"a seam":          {steps: steps(edit("Fix it", "c = 3", "d = 4\nc = 3")), why: manyCulprits},
+		"a comment":       {steps: steps(edit("Fix it", "# note", "# remark")), why: noCode},
+		"an excuse":       {steps: steps(revert, excuse), why: noFault},
 		"a rewrite":       {steps: steps(edit("Fix it", "c = 3", strings.Repeat("c = 4\n", 70))), why: tooBroad},
 		"another culprit": {steps: steps(edit("Mend c\n\nFixes: 0123456789ab", "c = 3", "c = 4")), why: manyCulprits},
 		"a revert undone": {steps: steps(revert, revert), why: undone},
@@ -86,6 +91,61 @@ func TestOnlyTheUnambiguousIsKept(t *testing.T) {
 				t.Errorf("mined %+v", m)
 			}
 		})
+	}
+}
+
+func TestALateFixNeedsMoreThanBlame(t *testing.T) {
+	const before = "if size < limit and ready:\n"
+	for name, test := range map[string]struct {
+		culprit, fix string
+		named        bool
+		why          Ambiguity
+	}{
+		"a rewording":     {culprit: "if size < maximum and ready:\n", fix: "if size <= maximum and ready:\n", why: onlyMoved},
+		"one named":       {culprit: "if size < maximum and ready:\n", fix: "if size <= maximum and ready:\n", named: true},
+		"an edit undone":  {culprit: "if size <= limit and ready:\n", fix: "if size < limit and ready(1):\n"},
+		"new code":        {culprit: before + "  send(n)\n", fix: before + "  send(n + 1)\n"},
+		"a missing guard": {culprit: before + "  a()\n  b()\n", fix: before + "  a()\n  check()\n  b()\n", why: onlyAdds},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			repo := gitrepo.New(t)
+			repo.Write("a.py", before)
+			repo.Commit("Start")
+			repo.Write("a.py", test.culprit)
+			culprit, message := repo.Commit("Rework"), "Fix the limit"
+			if test.named {
+				message += "\n\nFixes: " + culprit
+			}
+			repo.Write("a.py", test.fix)
+			repo.Env = append(repo.Env, "GIT_COMMITTER_DATE=2090-01-01T00:00:00Z")
+			repo.Commit(message)
+			if m := mine(t, repo); (len(m.Cases) == 1) != (test.why == "") || test.why != "" && m.Dropped[test.why] != 1 {
+				t.Errorf("mined %+v", m)
+			}
+		})
+	}
+}
+
+func TestAMissingFileCostsOnlyItsOwnCase(t *testing.T) {
+	repo := gitrepo.New(t)
+	repo.Write("start.py", "x = 0\n")
+	repo.Commit("Start")
+	for _, name := range []string{"a", "b"} {
+		repo.Write(name+".py", name+" = 1\n")
+		repo.Commit("Add " + name)
+		repo.Write(name+".py", name+" = 2\n")
+		repo.Commit("Fix bug #12")
+	}
+	blob := strings.TrimSpace(repo.Git("rev-parse", "HEAD~1:b.py"))
+	repo.Remove(".git/objects/" + blob[:2] + "/" + blob[2:])
+	m := mine(t, repo)
+	if len(m.Cases) != 1 || m.Dropped[unreadable] != 1 || m.Unread == nil {
+		t.Fatalf("mined %+v", m)
+	}
+	// A message that says nothing could match no finding's words.
+	if d := m.Cases[0].Defects[0]; d.Title != "" || !strings.Contains(d.Fix.Diff, "-a = 1\n+a = 2\n") {
+		t.Errorf("the defect is %+v, fixed by %+v", d, d.Fix)
 	}
 }
 

@@ -2,17 +2,14 @@ package eval
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
+	"sync"
+	"time"
 
 	"github.com/tribunal-review/tribunal/internal/diff"
 	"github.com/tribunal-review/tribunal/internal/git"
 	"github.com/tribunal-review/tribunal/internal/graph"
-	"github.com/tribunal-review/tribunal/internal/match"
 	"github.com/tribunal-review/tribunal/internal/review"
 	"github.com/tribunal-review/tribunal/internal/secret"
 )
@@ -25,12 +22,15 @@ func (a Ambiguity) Error() string { return string(a) }
 const (
 	noSource     Ambiguity = "changes no source outside tests"
 	tooBroad     Ambiguity = "changes too much to name one defect"
-	onlyAdds     Ambiguity = "replaces no line of code"
+	noCode       Ambiguity = "changes no line of code"
+	onlyAdds     Ambiguity = "only adds to code that was written long before"
 	manyCulprits Ambiguity = "leads to more than one commit"
 	noCulprit    Ambiguity = "leads to a first commit, a merge or the edge of a shallow clone"
 	unnamed      Ambiguity = "does not name one earlier commit that it reverts"
 	undone       Ambiguity = "was reverted, or leads to a revert"
-	onlyMoved    Ambiguity = "leads to a commit that only moved the lines"
+	onlyMoved    Ambiguity = "leads to a commit that only moved or reworded the lines"
+	noFault      Ambiguity = "reverts for a reason other than a defect"
+	unreadable   Ambiguity = "needs files that git cannot read, as in a partial clone"
 	tooLarge     Ambiguity = "leads to a commit over --max-lines"
 )
 
@@ -41,99 +41,133 @@ const (
 	maxRevertLines = 100
 )
 
+// A fix that comes this soon after a commit is most likely a fix of it, even where the lines alone leave a doubt.
+const recent = 90 * 24 * time.Hour
+
 type tracer struct {
 	repo     *git.Repo
 	masker   *secret.Masker
 	maxLines int
 	// reverted holds the ids, or starts of ids, of commits that were reverted.
 	reverted []string
+	// oversized holds the ids of commits over maxLines. Many fixes lead to the same few, which are slow to read.
+	oversized sync.Map
 }
 
 // trace is the commit that brought a defect, or the reason why none can be named.
 type trace struct {
-	culprit   string
-	defect    Defect
-	ambiguity Ambiguity
+	culprit string
+	defect  Defect
+	// err is an Ambiguity, or git's failure.
+	err error
 }
 
-func (t *tracer) trace(ctx context.Context, fix commit) (trace, error) {
-	kind, follow := "fix", t.followFix
-	if fix.isRevert() {
-		kind, follow = "revert", t.followRevert
-	}
+func (t *tracer) trace(ctx context.Context, fix commit) trace {
 	if slices.ContainsFunc(t.reverted, func(id string) bool { return strings.HasPrefix(fix.id, id) }) {
-		return trace{ambiguity: undone}, nil
+		return trace{err: undone}
 	}
-	culprit, places, err := follow(ctx, fix)
-	if why, ok := errors.AsType[Ambiguity](err); ok {
-		return trace{ambiguity: why}, nil
+	d, follow := Defect{Fix: &Fix{Kind: "fix", Commit: fix.id}}, t.followFix
+	if fix.isRevert() {
+		d.Fix.Kind, follow = "revert", t.followRevert
 	}
+	found, err := follow(ctx, fix)
 	if err != nil {
-		return trace{}, err
+		return trace{err: err}
 	}
+	places := ranges(found.lines)
 	for i := range places {
 		places[i].Quote = t.masker.Mask(places[i].Quote)
 	}
 	fix.message = t.masker.Mask(fix.message)
-	d := Defect{Location: places[0], Related: places[1:], Fix: &Fix{Kind: kind, Commit: fix.id, Message: fix.message}}
+	d.Location, d.Related, d.Fix.Message, d.Fix.Diff = places[0], places[1:], fix.message, t.masker.Mask(found.diff)
 	d.Title, d.Body = fix.claim()
-	return trace{culprit: culprit, defect: d}, nil
+	return trace{culprit: found.culprit, defect: d}
 }
 
-// followFix blames the lines of code that a fix replaces. They must all come from one commit.
-func (t *tracer) followFix(ctx context.Context, fix commit) (culprit string, places []review.Location, err error) {
+// lead is where a fix points: at lines as a commit had them. diff is what the fix did to the source.
+type lead struct {
+	culprit string
+	lines   []review.Location
+	diff    string
+}
+
+// followFix blames the lines of code that a fix replaces or, where it only adds, those around the additions.
+func (t *tracer) followFix(ctx context.Context, fix commit) (lead, error) {
 	changed, err := t.repo.Patches(ctx, fix.parents[0], fix.id)
 	if err != nil {
-		return "", nil, err
+		return lead{}, err
 	}
 	files, err := source(changed, maxFixLines)
 	if err != nil {
-		return "", nil, err
+		return lead{}, err
 	}
-	var lines []review.Location
-	for _, f := range files {
-		origins, err := t.blame(ctx, fix.parents[0], f)
-		if err != nil {
-			return "", nil, err
-		}
-		for _, o := range origins {
-			if culprit != "" && culprit != o.commit {
-				return "", nil, manyCulprits
-			}
-			culprit, lines = o.commit, append(lines, o.Location)
-		}
+	pick, replaces := neighbourLines, slices.ContainsFunc(files, func(f *diff.File) bool { return len(replacedLines(f)) > 0 })
+	if replaces {
+		pick = replacedLines
 	}
-	if culprit == "" {
-		return "", nil, onlyAdds
-	}
-	if slices.ContainsFunc(fix.named(fixesLine()), func(id string) bool { return !strings.HasPrefix(culprit, id) }) {
-		return "", nil, manyCulprits
-	}
-	_, brought, err := t.change(ctx, culprit)
+	found, err := t.author(ctx, fix, files, pick)
 	if err != nil {
-		return "", nil, err
+		return lead{}, err
+	}
+	named := fix.named(fixesLine())
+	if slices.ContainsFunc(named, func(id string) bool { return !strings.HasPrefix(found.culprit, id) }) {
+		return lead{}, manyCulprits
+	}
+	culprit, brought, err := t.change(ctx, found.culprit)
+	if err != nil {
+		return lead{}, err
 	}
 	removed := texts(diff.Remove, sortedFiles(brought)...)
-	if !slices.ContainsFunc(lines, func(l review.Location) bool { return !removed[squeeze(l.Quote)] }) {
-		return "", nil, onlyMoved
+	switch doubted := len(named) == 0 && fix.at.Sub(culprit.at) > recent; {
+	case !slices.ContainsFunc(found.lines, func(l review.Location) bool { return !removed[squeeze(l.Quote)] }):
+		return lead{}, onlyMoved
+	case doubted && !replaces:
+		return lead{}, onlyAdds
+	case doubted && onlyReworded(found.lines, brought, files):
+		return lead{}, onlyMoved
 	}
-	return culprit, ranges(lines), nil
+	found.diff = string(diff.Format(files...))
+	return found, nil
+}
+
+// author names the one commit that wrote all the picked lines of the files that a fix changes.
+func (t *tracer) author(ctx context.Context, fix commit, files []*diff.File, pick func(*diff.File) []int) (found lead, err error) {
+	for _, f := range files {
+		origins, err := t.blame(ctx, fix.parents[0], f, pick(f))
+		if err != nil {
+			return lead{}, err
+		}
+		for _, o := range origins {
+			if found.culprit != "" && found.culprit != o.commit {
+				return lead{}, manyCulprits
+			}
+			found.culprit, found.lines = o.commit, append(found.lines, o.Location)
+		}
+	}
+	if found.culprit == "" {
+		return lead{}, noCode
+	}
+	return found, nil
 }
 
 // followRevert takes all the source that a small reverted commit changed as the place.
-func (t *tracer) followRevert(ctx context.Context, revert commit) (culprit string, places []review.Location, err error) {
+func (t *tracer) followRevert(ctx context.Context, revert commit) (lead, error) {
 	ids := revert.named(revertedLine())
 	if len(ids) != 1 {
-		return "", nil, unnamed
+		return lead{}, unnamed
+	}
+	if revert.blamesNothing() {
+		return lead{}, noFault
 	}
 	// The named commit may be one of a branch that was rebased away.
 	if earlier, _ := t.repo.IsAncestor(ctx, ids[0], revert.id); !earlier {
-		return "", nil, unnamed
+		return lead{}, unnamed
 	}
 	culprit, brought, err := t.change(ctx, ids[0])
 	if err != nil {
-		return "", nil, err
+		return lead{}, err
 	}
+	var places []review.Location
 	files, err := source(brought, maxRevertLines)
 	for _, f := range files {
 		for _, h := range f.Hunks {
@@ -149,86 +183,39 @@ func (t *tracer) followRevert(ctx context.Context, revert commit) (culprit strin
 			}
 		}
 	}
-	return culprit, ranges(places), err
+	return lead{culprit: culprit.id, lines: places}, err
 }
 
 // change reads a commit that is fit to be a case.
-func (t *tracer) change(ctx context.Context, revision string) (id string, files git.Patches, err error) {
+func (t *tracer) change(ctx context.Context, revision string) (commit, git.Patches, error) {
+	if _, known := t.oversized.Load(revision); known {
+		return commit{}, nil, tooLarge
+	}
 	log, err := readLog(ctx, t.repo, revision, 1)
 	switch {
 	case err != nil:
-		return "", nil, err
+		return commit{}, nil, err
 	case len(log[0].parents) != 1:
-		return "", nil, noCulprit
+		return commit{}, nil, noCulprit
 	case log[0].isRevert():
-		return "", nil, undone
+		return commit{}, nil, undone
 	}
-	if files, err = t.repo.Patches(ctx, log[0].parents[0], log[0].id); err == nil && size(sortedFiles(files)) > t.maxLines {
+	files, err := t.repo.Patches(ctx, log[0].parents[0], log[0].id)
+	if err == nil && size(sortedFiles(files)) > t.maxLines {
+		t.oversized.Store(revision, true)
 		err = tooLarge
 	}
-	return log[0].id, files, err
+	return log[0], files, err
 }
 
-// origin is a line as the commit that wrote it had it.
-type origin struct {
-	commit string
-	review.Location
-}
-
-// blame traces the lines of code that a file's change replaces, past changes of spacing and moves within the file.
-func (t *tracer) blame(ctx context.Context, parent string, f *diff.File) ([]origin, error) {
-	args := []string{"blame", "--line-porcelain", "--no-textconv", "--no-ignore-revs-file", "-w", "-M"}
-	options, kept := len(args), texts(diff.Add, f)
-	for _, h := range f.Hunks {
-		var old []string
-		for _, l := range h.Lines {
-			if l.Op == diff.Add {
-				continue
-			}
-			old = append(old, l.Text)
-			if l.Op == diff.Remove && !kept[squeeze(l.Text)] && isLogic(l.Text) && !match.IsComment(f.Path, old, len(old), len(old)) {
-				args = append(args, fmt.Sprintf("-L%d,+1", l.Old))
-			}
-		}
-	}
-	if len(args) == options {
-		return nil, nil
-	}
-	out, err := t.repo.Run(ctx, append(args, parent, "--", f.BasePath())...)
-	var origins []origin
-	var o origin
-	for line := range strings.SplitSeq(string(out), "\n") {
-		switch key, value, _ := strings.Cut(line, " "); {
-		case strings.HasPrefix(line, "\t"):
-			o.Quote = strings.TrimSpace(line)
-			origins, o = append(origins, o), origin{}
-		case o.commit == "":
-			number, _, _ := strings.Cut(value, " ")
-			o.commit = key
-			o.Line, _ = strconv.Atoi(number)
-		case key == "filename":
-			o.Path = value
-			if unquoted, err := strconv.Unquote(value); err == nil {
-				o.Path = unquoted
-			}
-		}
-	}
-	return origins, err
-}
-
-// isLogic rules out lines that any edit drags along: brackets, and imports.
-func isLogic(line string) bool {
-	return strings.ContainsFunc(line, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) && !importLine().MatchString(line)
-}
-
-var importLine = pattern(`^\s*(import\s|from\s+\S+\s+import\s|#include\s|use\s.*;\s*$|(\w+ )?"[\w./-]+"\s*$)`)
-
-var setUpFile = pattern(`(?i)(^|/)(\.[^/]*|go\.mod|[^/]*\.(cfg|ini|json|toml|xml|ya?ml))$|^\.github/`)
+// aside matches what is not the product's own source: settings, build scripts, notices, tests' helpers and copies.
+var aside = pattern(`(?i)(^|/)(\.[^/]*|go\.mod|[^/]*\.(cfg|ini|json|toml|xml|ya?ml|cmake|gradle(\.kts)?|gemspec|am|ac)|` +
+	`(make|rake|gem)file|licen[cs]e|copying|notice|authors|change(s|log)|version)$|^\.github/|(^|/)(testing|docs?|vendor|node_modules|third_party)/`)
 
 // source picks the code outside tests, if it is little enough.
 func source(changed git.Patches, maxLines int) ([]*diff.File, error) {
 	files := slices.DeleteFunc(sortedFiles(changed), func(f *diff.File) bool {
-		return len(f.Hunks) == 0 || !graph.IsCode(f.Path) || graph.IsTest(f.Path) || setUpFile().MatchString(f.Path)
+		return len(f.Hunks) == 0 || !graph.IsCode(f.Path) || graph.IsTest(f.Path) || aside().MatchString(f.Path)
 	})
 	switch {
 	case len(files) == 0:
