@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/goccy/go-yaml/ast"
+
+	"github.com/tribunal-review/tribunal/internal/textfile"
 )
 
 // file decodes one config file over the settings so far. It walks the syntax
@@ -24,17 +26,31 @@ type file struct {
 }
 
 func (f *file) load(s *Settings, root fs.FS, name string) error {
-	text, err := readText(root, name)
+	if err := checkSpelling(root, path.Dir(name)); err != nil {
+		return &Error{Origin: f.origin, Err: err}
+	}
+	text, err := textfile.ReadExact(root, name, maxFileBytes)
 	if absent(err) {
-		if _, err := fs.Stat(root, strings.TrimSuffix(name, "yaml")+"yml"); err == nil {
-			return &Error{Origin: f.origin, Err: errors.New("found config.yml in its place; rename that to config.yaml")}
-		}
 		return nil
 	}
 	if err != nil {
 		return &Error{Origin: f.origin, Err: err}
 	}
 	return f.decode(s, text)
+}
+
+// checkSpelling refuses a name in the config's folder that is nearly one of ours,
+// since that file would be passed over in silence, or only where letter case counts.
+func checkSpelling(root fs.FS, dir string) error {
+	entries, _ := fs.ReadDir(root, dir) // reading the file reports a folder that cannot be read
+	for _, e := range entries {
+		meant := strings.Replace(strings.TrimSuffix(strings.ToLower(e.Name()), ".txt"), ".yml", ".yaml", 1)
+		if slices.Contains([]string{"config.yaml", "ignore.json", "lenses"}, meant) &&
+			!slices.ContainsFunc(entries, func(other fs.DirEntry) bool { return other.Name() == meant }) {
+			return fmt.Errorf("its folder holds %s, which is not read; rename that to %s", e.Name(), meant)
+		}
+	}
+	return nil
 }
 
 func (f *file) decode(s *Settings, text []byte) error {
@@ -115,7 +131,7 @@ func (f *file) value(k Key, v reflect.Value, node ast.Node, where string) error 
 	for i, n := range nodes {
 		text, ok := f.scalar(n)
 		if !ok {
-			return f.fault(n, where, errors.New("expected a single value; quote it if it starts with *, [ or {"))
+			return f.fault(n, where, errors.New("expected a single value; quote it if it starts with *, [ or {, or has a space after a colon"))
 		}
 		if k.path && text != "" {
 			if text, ok = f.path(text); !ok {

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/tribunal-review/tribunal/internal/review"
+	"github.com/tribunal-review/tribunal/internal/textfile"
 )
 
 // IgnoreFile lists the findings that a whole team ignores, from the repository's root.
@@ -28,7 +29,7 @@ func Ignored(repository fs.FS) ([]review.Ignored, error) {
 	if repository == nil {
 		return nil, nil
 	}
-	text, err := readText(repository, IgnoreFile)
+	text, err := textfile.ReadExact(repository, IgnoreFile, textfile.Limit)
 	if absent(err) {
 		return nil, nil
 	}
@@ -72,7 +73,7 @@ func parseIgnored(text []byte) ([]review.Ignored, error) {
 
 // Ignore adds an entry to the ignore file of the worktree at root, unless its id is there.
 func Ignore(root string, entry review.Ignored) (added bool, err error) {
-	err = rewrite(root, IgnoreFile, func(text []byte) ([]byte, error) {
+	err = rewrite(root, IgnoreFile, textfile.Limit, func(text []byte) ([]byte, error) {
 		entries, err := parseIgnored(text)
 		if err != nil || slices.ContainsFunc(entries, func(e review.Ignored) bool { return e.ID == entry.ID }) {
 			return text, err

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/tribunal-review/tribunal/internal/review"
+	"github.com/tribunal-review/tribunal/internal/textfile"
 )
 
 // Key describes one setting.
@@ -43,10 +44,10 @@ func keysOf(t reflect.Type) []Key {
 		if name == "-" {
 			continue
 		}
-		is := splitList(field.Tag.Get("is"))
+		is := textfile.SplitList(field.Tag.Get("is"))
 		keys = append(keys, Key{
 			Name: name, Help: field.Tag.Get("help"), Arg: field.Tag.Get("arg"), Default: field.Tag.Get("default"),
-			Enum:   splitList(field.Tag.Get("enum")),
+			Enum:   textfile.SplitList(field.Tag.Get("enum")),
 			Policy: slices.Contains(is, "policy"), FileOnly: slices.Contains(is, "file"),
 			path: slices.Contains(is, "path"), whole: slices.Contains(is, "whole"), field: field,
 		})
@@ -84,7 +85,7 @@ func (k Key) set(v reflect.Value, texts []string) error {
 		if k.whole {
 			items = append(items, text)
 		} else {
-			items = append(items, splitList(text)...)
+			items = append(items, textfile.SplitList(text)...)
 		}
 	}
 	if len(items) == 0 && len(texts) > 0 {
@@ -160,25 +161,4 @@ func (k Key) bounds(n float64) error {
 func (k Key) bound(tag string) (float64, bool) {
 	n, err := strconv.ParseFloat(k.field.Tag.Get(tag), 64)
 	return n, err == nil
-}
-
-// splitList splits at commas, except inside the braces of a glob.
-func splitList(text string) []string {
-	depth := 0
-	var items []string
-	start := 0
-	for i, c := range text + "," {
-		switch {
-		case c == '{':
-			depth++
-		case c == '}' && depth > 0:
-			depth--
-		case c == ',' && (depth == 0 || i == len(text)):
-			if item := strings.TrimSpace(text[start:i]); item != "" {
-				items = append(items, item)
-			}
-			start = i + 1
-		}
-	}
-	return items
 }

@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-
-	"github.com/tribunal-review/tribunal/internal/textfile"
 )
 
 // RepositoryFile is the repository's config file, from its root.
@@ -197,15 +195,6 @@ func (s *Settings) addCommands() error {
 		return s.Fault("judge_command", errors.New("a judge is named too; choose one of them"))
 	}
 	return nil
-}
-
-func readText(root fs.FS, name string) ([]byte, error) {
-	f, err := root.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	return textfile.From(f, name)
 }
 
 func absent(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) }

@@ -85,11 +85,29 @@ func TestFaultsNameTheirKeyAndLine(t *testing.T) {
 		"practices: a/../.git":                "only name paths inside itself",
 		"base: " + strings.Repeat("[", 30000): "nested deeper",
 		strings.Repeat("- ", 30000):           "nested deeper",
-		strings.Repeat("#", 300000):           "larger than the limit",
+		strings.Repeat("#", 9<<20):            "larger than the limit of 64 KB",
+		"base: a\ninclude: [donn\xe9es]":      "line 2 is not UTF-8",
+		"generated:\n  -\u00a0api/**":         "line 2: a no-break space",
 	} {
 		_, err := loadRepository(text)
 		if _, ok := errors.AsType[*Error](err); !ok || !strings.Contains(err.Error(), want) || !strings.HasPrefix(err.Error(), RepositoryFile) {
 			t.Errorf("%.40q: got %v, want %s", text, err, want)
+		}
+	}
+}
+
+func TestAMisnamedFileIsNotPassedOver(t *testing.T) {
+	for name, meant := range map[string]string{
+		"config.yml": "config.yaml", "Config.YAML": "config.yaml", "config.yaml.txt": "config.yaml",
+		"Ignore.json": "ignore.json", "Lenses/a.md": "lenses",
+	} {
+		tree := fstest.MapFS{".tribunal/" + name: {}}
+		if _, err := Load(Sources{Getenv: Getenv(nil), Repository: tree}); !strings.HasSuffix(fmt.Sprint(err), "rename that to "+meant) {
+			t.Errorf("%s: got %v", name, err)
+		}
+		tree[".tribunal/"+meant] = &fstest.MapFile{}
+		if _, err := Load(Sources{Getenv: Getenv(nil), Repository: tree}); err != nil {
+			t.Errorf("%s beside %s: got %v", name, meant, err)
 		}
 	}
 }

@@ -12,12 +12,14 @@ import (
 	"syscall"
 
 	"github.com/goccy/go-yaml"
+
+	"github.com/tribunal-review/tribunal/internal/textfile"
 )
 
 // SavePanel writes models, and minVendors unless it is zero, into the config
 // file of the worktree at root. Other keys and comments stay as they are.
 func SavePanel(root string, models []string, minVendors int) error {
-	return rewrite(root, RepositoryFile, func(text []byte) (_ []byte, err error) {
+	return rewrite(root, RepositoryFile, maxFileBytes, func(text []byte) (_ []byte, err error) {
 		if len(bytes.TrimSpace(text)) == 0 {
 			text = fmt.Appendf(nil, "# How tribunal reviews this repository. Commit this file.\nversion: %d\n", Version)
 		}
@@ -61,7 +63,7 @@ func withKey(text []byte, key string, value any) ([]byte, error) {
 }
 
 // rewrite replaces a file of the worktree in one step, and follows no link out of it.
-func rewrite(dir, name string, edit func(text []byte) ([]byte, error)) error {
+func rewrite(dir, name string, limit int, edit func(text []byte) ([]byte, error)) error {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err
@@ -76,13 +78,16 @@ func rewrite(dir, name string, edit func(text []byte) ([]byte, error)) error {
 	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
 		return fmt.Errorf("lock %s: %w", dir, err)
 	}
-	before, err := readText(root.FS(), name)
+	before, err := textfile.ReadExact(root.FS(), name, limit)
 	if err != nil && !absent(err) {
-		return err
+		return fmt.Errorf("%s: %w", name, err)
 	}
 	after, err := edit(before)
 	if err != nil || bytes.Equal(before, after) {
 		return err
+	}
+	if len(after) > limit {
+		return fmt.Errorf("%s would grow past the limit of %d KB; remove what it no longer needs", name, limit>>10)
 	}
 	if err := root.MkdirAll(path.Dir(name), 0o777); err != nil {
 		return err

@@ -2,7 +2,6 @@ package config
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/goccy/go-yaml/ast"
 
@@ -13,9 +12,6 @@ const maxFileBytes = 64 << 10
 
 // document returns the top-level entries of the file's one document.
 func (f *file) document(text []byte) ([]entry, error) {
-	if len(text) > maxFileBytes {
-		return nil, &Error{Origin: f.origin, Err: fmt.Errorf("the file is larger than the limit of %d KB", maxFileBytes>>10)}
-	}
 	body, line, err := textfile.YAML(string(text))
 	if err != nil {
 		return nil, &Error{Origin: f.at(line), Err: err}

@@ -37,6 +37,8 @@ type Sources struct {
 	Paths []string
 	// Practices is a folder of team practices.
 	Practices string
+	// These are set where the repository named the paths, which are then read from Repository.
+	PathsInRepository, PracticesInRepository bool
 }
 
 // entry is a lens or a family as it was written. A nil or empty setting is inherited.
@@ -84,7 +86,7 @@ func Load(sources Sources) (lenses []review.Lens, warnings []string, err error) 
 		}
 	}
 	for _, name := range sources.Paths {
-		if err := t.add(readPath(name)); err != nil {
+		if err := t.add(sources.readPath(name)); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -102,7 +104,7 @@ func Load(sources Sources) (lenses []review.Lens, warnings []string, err error) 
 	if sources.Practices == "" {
 		return lenses, nil, nil
 	}
-	practices, warnings, err := readPractices(sources.Practices, lenses)
+	practices, warnings, err := readPractices(sources.folderAt(sources.Practices, sources.PracticesInRepository), lenses)
 	if err != nil {
 		return nil, warnings, err
 	}

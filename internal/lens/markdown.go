@@ -37,7 +37,8 @@ type line struct {
 func markdownLines(text string) []line {
 	var lines []line
 	p, fence := patterns(), ""
-	for raw := range strings.Lines(text) {
+	// Text copied from a web page has no-break spaces after its list marks and headings' signs.
+	for raw := range strings.Lines(strings.ReplaceAll(text, "\u00a0", " ")) {
 		l := line{text: strings.TrimRight(raw, " \t\n"), fenced: fence != ""}
 		bare, last := strings.TrimSpace(raw), len(lines)-1
 		heading, label := p.heading.FindStringSubmatch(l.text), p.label.FindStringSubmatch(l.text)

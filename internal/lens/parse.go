@@ -117,7 +117,7 @@ func (e *entry) setKey(key string, v value) (err error) {
 			e.dormant = new(word == "true" || word == "yes")
 		}
 	case "needs":
-		e.needs, err = v.list(func(item value) (string, error) { return item.word(Intent, Checks) })
+		e.needs, err = v.list(func(text string) (string, error) { return oneOf(text, Intent, Checks) })
 	case "when.paths":
 		e.paths, err = v.list(parseGlob)
 	default:
@@ -126,12 +126,8 @@ func (e *entry) setKey(key string, v value) (err error) {
 	return err
 }
 
-func parseGlob(v value) (string, error) {
-	glob, err := v.text()
-	if err == nil {
-		err = textfile.CheckGlob(strings.TrimPrefix(glob, "!"))
-	}
-	return glob, err
+func parseGlob(glob string) (string, error) {
+	return glob, textfile.CheckGlob(strings.TrimPrefix(glob, "!"))
 }
 
 // parseID spells a name as an id: in lower case, with hyphens for spaces.

@@ -14,8 +14,9 @@ const practiceFamily = "practice/"
 
 // readPractices makes one lens for each value of "lens:" in a folder's Markdown
 // files. An id that a known lens has is put in the family "practice".
-func readPractices(dir string, known []review.Lens) (lenses []review.Lens, warnings []string, err error) {
-	documents, err := userFolder(dir).documents()
+func readPractices(from folder, known []review.Lens) (lenses []review.Lens, warnings []string, err error) {
+	dir := from.source
+	documents, err := from.documents()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -84,10 +85,9 @@ func practiceLenses(d document) (ids []string, body string, err error) {
 	if i < 0 {
 		return nil, body, nil
 	}
-	ids, err = fields[i].value.list(func(v value) (string, error) {
-		name, err := v.text()
+	ids, err = fields[i].value.list(func(name string) (string, error) {
 		if name == "" {
-			return "", err
+			return "", nil
 		}
 		return parseID(name)
 	})

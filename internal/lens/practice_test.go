@@ -123,7 +123,7 @@ func FuzzPractices(f *testing.F) {
 				t.Fatal(err)
 			}
 		}
-		lenses, _, err := readPractices(dir, []review.Lens{{ID: "security"}})
+		lenses, _, err := readPractices(Sources{}.folderAt(dir, false), []review.Lens{{ID: "security"}})
 		if (err == nil) == (len(lenses) == 0) {
 			t.Fatalf("%d lenses, and the error %v", len(lenses), err)
 		}

@@ -59,23 +59,32 @@ func linkError(name string) error {
 	return fmt.Errorf("%s is a symbolic link, which a repository's lenses may not be: replace it with what it points to", name)
 }
 
-func userFolder(dir string) folder {
+// folderAt is the folder dir of the repository if inside is set, else of this machine.
+func (s Sources) folderAt(dir string, inside bool) folder {
+	if inside {
+		return folder{fsys: s.Repository, root: dir, source: dir}
+	}
 	return folder{fsys: os.DirFS(dir), root: ".", source: dir, prefix: dir}
 }
 
 // readPath reads what --lenses names: a folder, a list, or a single lens.
-func readPath(name string) (entries []entry, err error) {
-	info, err := os.Stat(name)
+func (s Sources) readPath(name string) (entries []entry, err error) {
+	stat := os.Stat
+	if s.PathsInRepository {
+		stat = func(name string) (fs.FileInfo, error) { return fs.Stat(s.Repository, name) }
+	}
+	info, err := stat(name)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read lenses: %w", err)
+		return nil, fmt.Errorf("cannot read lenses from %s: %w", name, cause(err))
 	}
 	if info.IsDir() {
-		if entries, err = userFolder(name).read(); err == nil && len(entries) == 0 {
+		if entries, err = s.folderAt(name, s.PathsInRepository).read(); err == nil && len(entries) == 0 {
 			err = fmt.Errorf("%s holds no lens: a lens is a Markdown file", name)
 		}
 		return entries, err
 	}
-	text, err := userFolder(filepath.Dir(name)).text(filepath.Base(name))
+	parent := s.folderAt(filepath.Dir(name), s.PathsInRepository)
+	text, err := parent.text(path.Join(parent.root, filepath.Base(name)))
 	if err != nil {
 		return nil, err
 	}
@@ -124,8 +133,10 @@ func (f folder) documents() (documents []document, err error) {
 			return nil
 		case f.hostile && d.Type()&fs.ModeSymlink != 0:
 			return linkError(name)
-		case strings.Count(below, "/") >= maxDepth:
+		case d.IsDir() && strings.Count(below, "/") >= maxDepth:
 			return fmt.Errorf("%s is nested deeper than the limit of %d folders", f.where(name), maxDepth)
+		case !d.IsDir() && strings.HasSuffix(stem, ".md") && strings.EqualFold(path.Ext(name), ".txt"):
+			return fmt.Errorf("%s is not read under that name: drop the .txt that an editor added", f.where(name))
 		case d.IsDir() || !markdown:
 			return nil
 		case f.hostile && !d.Type().IsRegular():
@@ -143,17 +154,11 @@ func (f folder) documents() (documents []document, err error) {
 func (f folder) where(name string) string { return filepath.Join(f.prefix, name) }
 
 func (f folder) text(name string) (string, error) {
-	file, err := f.fsys.Open(name)
+	text, err := textfile.ReadExact(f.fsys, name, maxFileBytes)
 	if err != nil {
 		return "", fmt.Errorf("cannot read %s: %w", f.where(name), cause(err))
 	}
-	defer file.Close()
-	text, err := textfile.From(file, f.where(name))
-	if err == nil && len(text) > maxFileBytes {
-		err = fmt.Errorf("%s is larger than the limit of %d KB", f.where(name), maxFileBytes>>10)
-	}
-	// With bare carriage returns, front matter would pass for text and its settings be lost.
-	return strings.ReplaceAll(string(text), "\r", "\n"), err
+	return string(text), nil
 }
 
 // cause drops the path that a file system puts in its errors, which is not the one the user gave.

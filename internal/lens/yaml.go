@@ -68,26 +68,34 @@ func (v value) items() ([]value, bool) {
 	return items, true
 }
 
-// list reads each item of a list, or a single item as a list of one. Only null gives nil.
-func (v value) list(read func(value) (string, error)) ([]string, error) {
+// list reads each item of a list, or of one value that commas part. Only null gives nil.
+func (v value) list(read func(text string) (string, error)) ([]string, error) {
 	if v.null() {
 		return nil, nil
 	}
-	items, ok := v.items()
-	if !ok {
+	items, isList := v.items()
+	if !isList {
 		items = []value{v}
 	}
-	texts := []string{}
+	results := []string{}
 	for _, item := range items {
-		text, err := read(item)
+		text, err := item.text()
 		if err != nil {
 			return nil, err
 		}
-		if text != "" {
-			texts = append(texts, text)
+		texts := []string{text}
+		if !isList && text != "" {
+			texts = textfile.SplitList(text)
+		}
+		for _, text := range texts {
+			if text, err = read(text); err != nil {
+				return nil, err
+			} else if text != "" {
+				results = append(results, text)
+			}
 		}
 	}
-	return texts, nil
+	return results, nil
 }
 
 func (v value) text() (string, error) {
@@ -105,12 +113,20 @@ func (v value) text() (string, error) {
 	return "", errors.New("expected one value, not a list or a mapping")
 }
 
-// word reads one of the choices, in any letter case. Null gives the empty word.
+// word reads one of the choices. Null gives the empty word.
 func (v value) word(choices ...string) (string, error) {
 	text, err := v.text()
+	if err != nil {
+		return "", err
+	}
+	return oneOf(text, choices...)
+}
+
+// oneOf returns the choice that the text spells in any letter case, or the empty word for no text.
+func oneOf(text string, choices ...string) (string, error) {
 	word := strings.ToLower(text)
 	if word != "" && !slices.Contains(choices, word) {
 		return "", fmt.Errorf("%q is not one of %s", text, strings.Join(choices, ", "))
 	}
-	return word, err
+	return word, nil
 }

@@ -218,3 +218,16 @@ func TestUnknownFormatNamesTheKnownOnes(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAnswersToMessagesHaveTheirOwnRow(t *testing.T) {
+	rec := sample.Record()
+	rec.Run.Answers = review.Usage{Calls: 2, InputTokens: 10, CostUSD: 0.25}
+	rec.Decide()
+	calls := 0
+	for _, s := range Spendings(rec) {
+		calls += s.Usage.Calls
+	}
+	if calls != rec.Run.Usage.Calls || !strings.Contains(render(t, "markdown", rec, Options{}), "| answers to messages |") {
+		t.Errorf("the rows hold %d of %d calls", calls, rec.Run.Usage.Calls)
+	}
+}

@@ -28,7 +28,8 @@ type Spending struct {
 	silent bool
 }
 
-// Spendings lists the reviewers' work, by reviewer and lens. Analyzers use nothing and are left out.
+// Spendings lists the reviewers' work, by reviewer and lens, and then the answers
+// to people's messages. Analyzers use nothing and are left out.
 func Spendings(rec *review.Record) []Spending {
 	panel := map[string]review.Reviewer{}
 	if j := rec.Run.Judge; j != nil {
@@ -71,6 +72,9 @@ func Spendings(rec *review.Record) []Spending {
 		place := func(lens string) int { return map[string]int{review.Generalist: -1, string(review.Verify): 1}[lens] }
 		return cmp.Or(cmp.Compare(a.Reviewer, b.Reviewer), cmp.Compare(place(a.Lens), place(b.Lens)), cmp.Compare(a.Lens, b.Lens))
 	})
+	if answers := rec.Run.Answers; answers.Calls > 0 {
+		all = append(all, Spending{Reviewer: "answers to messages", Lens: "-", Route: "-", Models: []string{}, Usage: answers})
+	}
 	return all
 }
 

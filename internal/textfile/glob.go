@@ -17,6 +17,35 @@ func CheckGlob(glob string) error {
 		return fmt.Errorf("%q is not a valid glob", glob)
 	case strings.Count(glob, "{") > maxGroups:
 		return fmt.Errorf("the glob %.60q has more than the limit of %d groups in braces: split it", glob, maxGroups)
+	case strings.TrimLeft(glob, "“”„‘’") != glob:
+		return fmt.Errorf("the glob %.60q starts with a curly quote: use straight ones", glob)
+	}
+	// A backslash escapes what follows, so a Windows path is a valid glob that matches nothing.
+	for _, after := range strings.Split(glob, `\`)[1:] {
+		if after != "" && !strings.ContainsAny(after[:1], "[]{}?!, ") {
+			return fmt.Errorf("the glob %.60s holds a backslash: part folders with /", glob)
+		}
 	}
 	return nil
+}
+
+// SplitList splits at commas, except inside the braces of a glob.
+func SplitList(text string) []string {
+	depth := 0
+	var items []string
+	start := 0
+	for i, c := range text + "," {
+		switch {
+		case c == '{':
+			depth++
+		case c == '}' && depth > 0:
+			depth--
+		case c == ',' && (depth == 0 || i == len(text)):
+			if item := strings.TrimSpace(text[start:i]); item != "" {
+				items = append(items, item)
+			}
+			start = i + 1
+		}
+	}
+	return items
 }

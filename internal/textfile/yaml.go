@@ -3,6 +3,8 @@ package textfile
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
@@ -23,6 +25,9 @@ func YAML(text string) (root ast.Node, line int, err error) {
 	if line, err := checkSize(tokens); err != nil {
 		return nil, line, err
 	}
+	if i := slices.IndexFunc(tokens, hidesSyntax); i >= 0 {
+		return nil, tokens[i].Position.Line, errors.New("a no-break space, as copied from a web page, stands where YAML needs a plain one: retype it")
+	}
 	tree, err := parser.Parse(tokens, 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
 		return nil, syntax.GetToken().Position.Line, fmt.Errorf("not valid YAML: %s", syntax.GetMessage())
@@ -39,6 +44,16 @@ func YAML(text string) (root ast.Node, line int, err error) {
 		root = doc.Body
 	}
 	return root, 0, nil
+}
+
+// hidesSyntax reports whether unquoted text would be an indent, a key or an item, but for a no-break space.
+func hidesSyntax(t *token.Token) bool {
+	if t.Type != token.StringType || t.PreviousType() == token.LiteralType || t.PreviousType() == token.FoldedType {
+		return false
+	}
+	word, _, _ := strings.Cut(t.Value, " ")
+	before, _, found := strings.Cut(word, "\u00a0")
+	return found && (before == "" || before == "-" || strings.HasSuffix(before, ":"))
 }
 
 // checkSize counts keys, and the nesting of brackets and of dashes on one line.

@@ -21,9 +21,24 @@ func TestYAMLPastItsLimitsIsRefused(t *testing.T) {
 }
 
 func TestCheckGlob(t *testing.T) {
-	for glob, ok := range map[string]bool{"{a,b}/**/*.{c,h}": true, "[": false, " ": false, strings.Repeat("{,}", 40): false} {
+	for glob, ok := range map[string]bool{
+		"{a,b}/**/*.{c,h}": true, `app/\[id\]/*`: true,
+		"[": false, " ": false, strings.Repeat("{,}", 40): false, `api\gen`: false, `api\*`: false, "“api/**”": false,
+	} {
 		if err := CheckGlob(glob); (err == nil) != ok {
 			t.Errorf("%q: got %v", glob, err)
+		}
+	}
+}
+
+func TestANoBreakSpaceIsRefusedOnlyWhereItHidesSyntax(t *testing.T) {
+	for text, refused := range map[string]bool{
+		"a:~b": true, "a:\n  -~b": true, "a:\n~~b: c": true, "a: [b,~c]": true, "a: 1\nb:~c\nd: 2": true,
+		"a: Revue~:~générale": false, "a: 5~km": false, "a: '~b'": false, "a: |\n  -~b\n": false, "# a:~b": false,
+	} {
+		_, _, err := YAML(strings.ReplaceAll(text, "~", "\u00a0"))
+		if refused != strings.Contains(fmt.Sprint(err), "no-break space") {
+			t.Errorf("%q: got %v", text, err)
 		}
 	}
 }
