@@ -80,7 +80,7 @@ func (d *desk) Call(ctx context.Context, name string, args json.RawMessage) (str
 			d.seen[d.runID] = fieldsOf(run.Prose)
 		}
 	}
-	return frame.Text(clip(compact(output), resultBytes)), false
+	return frame.Text(frame.Clip(compact(output), resultBytes)), false
 }
 
 func (d *desk) Spent() bool {
@@ -97,11 +97,4 @@ func compact(value any) string {
 	// The API's values all encode.
 	_ = encoder.Encode(value)
 	return text.String()
-}
-
-func clip(text string, most int) string {
-	if len(text) <= most {
-		return text
-	}
-	return strings.ToValidUTF8(text[:most], "") + " [cut short]"
 }

@@ -62,7 +62,7 @@ func outline(rec *review.Record) string {
 	}
 	return fmt.Sprintf("run_id: %s\nverdict: %s\n", rec.Run.ID, rec.Run.Verdict) +
 		frame.Untrusted.Wrap(compact(rec.Run.Prose), "what", "the run's prose") +
-		frame.Untrusted.Wrap(clip(list.String(), listBytes), "what", "findings")
+		frame.Untrusted.Wrap(frame.Clip(list.String(), listBytes), "what", "findings")
 }
 
 func task(m api.Message, rec *review.Record, all []api.Message) string {
@@ -71,7 +71,7 @@ func task(m api.Message, rec *review.Record, all []api.Message) string {
 	if i := slices.IndexFunc(rec.Findings, func(f review.Finding) bool { return f.ID == m.FindingID }); i >= 0 {
 		f := rec.Findings[i]
 		shown := map[string]any{"finding_id": f.ID, "claim": f.Claim, "curation": f.Curation, "code": f.Excerpt, "ruling": f.Ruling}
-		text.WriteString(frame.Untrusted.Wrap(clip(compact(shown), listBytes), "what", "the finding"))
+		text.WriteString(frame.Untrusted.Wrap(frame.Clip(compact(shown), listBytes), "what", "the finding"))
 	}
 	if m.Path != "" {
 		text.WriteString(frame.Untrusted.Wrap(fmt.Sprintf("%s:%d %s", m.Path, m.Line, m.Side), "what", "the line"))
@@ -80,7 +80,7 @@ func task(m api.Message, rec *review.Record, all []api.Message) string {
 		return other.Answer == "" || other.FindingID != m.FindingID || other.Path != m.Path || other.Line != m.Line
 	})
 	for _, earlier := range thread[max(0, len(thread)-remembered):] {
-		text.WriteString(frame.Untrusted.Wrap(clip("Asked: "+earlier.Text+"\nAnswered: "+earlier.Answer, 2<<10), "what", "an earlier message"))
+		text.WriteString(frame.Untrusted.Wrap(frame.Clip("Asked: "+earlier.Text+"\nAnswered: "+earlier.Answer, 2<<10), "what", "an earlier message"))
 	}
 	if len(m.Grants) == 0 {
 		text.WriteString("You may set no mark.\n")

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tribunal-review/tribunal/internal/api"
 	"github.com/tribunal-review/tribunal/internal/config"
+	"github.com/tribunal-review/tribunal/internal/frame"
 	"github.com/tribunal-review/tribunal/internal/launch"
 	"github.com/tribunal-review/tribunal/internal/review"
 	"github.com/tribunal-review/tribunal/internal/store"
@@ -170,7 +171,7 @@ func (s *standIn) answer(ctx context.Context, m api.Message, all []api.Message) 
 	if err != nil {
 		out.Answer.Summary = "The model could not answer: " + err.Error()
 	}
-	reply := api.MessageAnswer{MessageName: claim.MessageName, Answer: clip(out.Answer.Summary, answerBytes), Usage: spent(out.Usage)}
+	reply := api.MessageAnswer{MessageName: claim.MessageName, Answer: frame.Clip(out.Answer.Summary, answerBytes), Usage: spent(out.Usage)}
 	_, err = api.Do[api.Message](context.WithoutCancel(ctx), s.Server, caller, "answer_message", reply)
 	return err
 }

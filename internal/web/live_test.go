@@ -56,6 +56,21 @@ func TestRealKeysGoOnFromAFindingThatAnAgentCloses(t *testing.T) {
 	b.misses("#finding-"+id, "")
 }
 
+func TestRealEscapeKeepsADismissalsNoteForItsFinding(t *testing.T) {
+	w := newShop(t)
+	r, b := w.review(fields{}), w.browse()
+	b.open("/findings/" + titled(r, "SQL text").ID)
+	b.press("jkd", kb.Tab, "Only we call it", kb.Escape)
+	b.misses("dialog", "")
+	b.press("jd")
+	b.sees("dialog", "Dismiss")
+	b.misses("dialog input", "Only we")
+	b.press(kb.Escape)
+	b.misses("dialog", "")
+	b.press("kd2")
+	b.stored("SQL text", func(f review.Finding) bool { return f.Triage.Dismissed != nil && f.Triage.Dismissed.Note == "Only we call it" })
+}
+
 func TestRealFieldsAndLinesTakeCannedRequests(t *testing.T) {
 	w := newShop(t)
 	r, b := w.review(fields{}), w.browse()

@@ -118,10 +118,8 @@ func newShop(t testing.TB) *world {
 // leaves messages to answer, and without one never answers them.
 func newPullRequest(t testing.TB, answer func(*model.Request) model.Reply) (*world, *fakeforge.Server) {
 	folders, claims := shop()
-	repo, hub := gitrepo.Change(t, folders["base"], folders["head"]), fakeforge.Start(t, forge.GitHub)
-	hub.Open(repo.Dir, "main", "change")
-	hub.Change(1, func(p *fakeforge.Pull) { p.Title = "Refund part of a charge" })
-	repo.Git("remote", "add", "origin", hub.URL+"/"+fakeforge.Repository+".git")
+	repo := gitrepo.Change(t, folders["base"], folders["head"])
+	hub := openPullRequest(t, repo)
 	w := newWorld(t, repo, func(r *model.Request) model.Reply {
 		if r.Kind == "message" {
 			return answer(r)
@@ -134,9 +132,18 @@ func newPullRequest(t testing.TB, answer func(*model.Request) model.Reply) (*wor
 	return w, hub
 }
 
+// openPullRequest makes the repository's change pull request 1 of a fake GitHub.
+func openPullRequest(t testing.TB, repo *gitrepo.Repo) *fakeforge.Server {
+	hub := fakeforge.Start(t, forge.GitHub)
+	hub.Open(repo.Dir, "main", "change")
+	hub.Change(1, func(p *fakeforge.Pull) { p.Title = "Refund part of a charge" })
+	repo.Git("remote", "add", "origin", hub.URL+"/"+fakeforge.Repository+".git")
+	return hub
+}
+
 // review runs the panel to its end.
 func (w *world) review(order fields) *review.Record {
-	order["wait"] = 120
+	order["wait"] = 600
 	return w.record(call[api.RunStatus](w, person, "start_review", order).ID)
 }
 

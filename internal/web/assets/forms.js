@@ -15,7 +15,7 @@ const dialogs = new Map();
  * @param {HTMLDialogElement} dialog
  */
 function isDraft(dialog) {
-  return !dialog.returnValue && one("form[data-call]", dialog) !== null && controls(dialog).some(isChanged);
+  return !dialog.returnValue && controls(dialog).some(isChanged);
 }
 
 /** @param {ParentNode} form */
@@ -105,10 +105,11 @@ const answers = new WeakMap();
  * Asks with a form that has no call of its own. Cancelling never answers.
  * @param {string} id
  * @param {string} about
+ * @param {string[]} ids Of its subjects. A draft comes back only for the same ones.
  * @param {(fields: Fields) => void} answer
  */
-export function ask(id, about, answer) {
-  const dialog = openForm(id, about);
+export function ask(id, about, ids, answer) {
+  const dialog = openForm(id, about, JSON.stringify({ ids }));
   if (dialog) answers.set(dialog, answer);
 }
 

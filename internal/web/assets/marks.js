@@ -155,28 +155,38 @@ export function undo() {
   (undos.pop() ?? (() => toast("There is nothing to undo.")))();
 }
 
+/**
+ * @param {Target[]} findings
+ * @param {string} form
+ * @param {(fields: Fields) => void} answer
+ */
+function askAbout(findings, form, answer) {
+  const ids = findings.map(({ id }) => id);
+  ask(form, counted(findings), ids, answer);
+}
+
 /** Each decision is its own opposite where all its findings already have it. @type {Record<string, (findings: Target[]) => void>} */
 const decisions = {
   stage(findings) {
     /** @param {Fields} [more] */
     const stage = (more) => mark(findings, { post: "staged", ...more }, "Staged");
     if (findings.every(({ marks }) => marks.post !== "held")) mark(findings, { post: "held" }, "Held");
-    else if (findings.some(({ marks }) => marks.private)) ask("disclose", counted(findings), stage);
+    else if (findings.some(({ marks }) => marks.private)) askAbout(findings, "disclose", stage);
     else stage();
   },
   dismiss(findings) {
     if (findings.every(({ marks }) => marks.dismiss)) mark(findings, { undismiss: true }, "Restored");
-    else ask("dismiss", counted(findings), (marking) => mark(findings, marking, "Dismissed"));
+    else askAbout(findings, "dismiss", (marking) => mark(findings, marking, "Dismissed"));
   },
   want(findings) {
     if (findings.every(({ marks }) => marks.follow_up !== "none")) mark(findings, { follow_up: "none" }, "No ticket for");
     else mark(findings, { follow_up: "wanted" }, "A ticket is wanted for");
   },
   promote(findings) {
-    ask("promote", counted(findings), ({ section }) => edit(findings, "section", section, section ? "Promoted" : "Demoted"));
+    askAbout(findings, "promote", ({ section }) => edit(findings, "section", section, section ? "Promoted" : "Demoted"));
   },
   regroup(findings) {
-    ask("regroup", counted(findings), ({ fix_group: name = "" }) => edit(findings, "fix_group", name, name ? "Grouped" : "Ungrouped"));
+    askAbout(findings, "regroup", ({ fix_group: name = "" }) => edit(findings, "fix_group", name, name ? "Grouped" : "Ungrouped"));
   },
 };
 
