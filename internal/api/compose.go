@@ -12,8 +12,16 @@ import (
 	"github.com/tribunal-review/tribunal/internal/review"
 )
 
+// composer writes the bodies of one review's tickets. It reads what they share only once.
+type composer struct {
+	*Call
+	review     review.Review
+	repository *review.PullRequest
+	snapshots  map[string]*review.Snapshot
+}
+
 // compose writes a ticket's body from its findings, unless somebody has written one.
-func (c *Call) compose(ctx context.Context, t *Ticket) error {
+func (c *composer) compose(ctx context.Context, t *Ticket) error {
 	if t.BodyEdited {
 		return nil
 	}
@@ -21,11 +29,14 @@ func (c *Call) compose(ctx context.Context, t *Ticket) error {
 	if err != nil {
 		return err
 	}
-	v, err := c.Store.Review(ctx, c.Place.ReviewID)
-	if err != nil {
-		return err
+	if c.repository == nil {
+		if c.review, err = c.Store.Review(ctx, c.Place.ReviewID); err != nil {
+			return err
+		}
+		kind, home := c.forgePage(ctx, c.review)
+		c.repository, c.snapshots = &review.PullRequest{Forge: kind, Repository: home}, map[string]*review.Snapshot{}
 	}
-	kind, home := c.forgePage(ctx, v)
+	v, snapshots := c.review, c.snapshots
 	var parts []string
 	add := func(heading, text string) {
 		if text != "" {
@@ -33,7 +44,6 @@ func (c *Call) compose(ctx context.Context, t *Ticket) error {
 		}
 	}
 	add("**Impact:** ", impact(findings))
-	snapshots := map[string]*review.Snapshot{}
 	for _, f := range findings {
 		place := report.Code(report.Place(f.Location))
 		// A pruned run leaves its finding with no commit to link to.
@@ -43,7 +53,7 @@ func (c *Call) compose(ctx context.Context, t *Ticket) error {
 			}
 		}
 		if snap := snapshots[f.RunID]; snap != nil {
-			place = linked(place, forge.Permalink(&review.PullRequest{Forge: kind, Repository: home}, *snap, f.Location))
+			place = linked(place, forge.Permalink(c.repository, *snap, f.Location))
 		}
 		add("### ", report.Inline(f.Title))
 		add("", fmt.Sprintf("%s · %s · %s", place, f.Severity, linked("finding "+report.Code(f.ID), c.page("findings", f.ID))))

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -62,11 +63,15 @@ func listHunks(ctx context.Context, c *Call, in HunkQuery) (HunkList, error) {
 	readers, room := r.Readers(), cmp.Or(in.Lines, 2000)
 	for _, change := range changes {
 		file := FileHunks{File: change.File, Hunks: []Hunk{}}
-		for _, h := range change.hunks {
+		var hunks []diff.Hunk
+		if room >= 0 && change.hunks != nil && err == nil {
+			hunks, err = change.hunks()
+		}
+		for _, h := range hunks {
 			room -= len(h.Lines)
 		}
 		if file.Deferred = room < 0 && in.Path == ""; !file.Deferred {
-			for _, h := range change.hunks {
+			for _, h := range hunks {
 				file.Hunks = append(file.Hunks, showHunk(h, hunkReaders(r.Plan.Ledger, readers, file.Path, h)))
 			}
 		}
@@ -99,33 +104,54 @@ func hunkReaders(ledger []review.Hunk, byShard map[string][]string, path string,
 	return readers
 }
 
+// fileChange is a file whose hunks are parsed only if they are shown.
 type fileChange struct {
 	review.File
-	hunks []diff.Hunk
+	hunks func() ([]diff.Hunk, error)
 }
 
 // changes reads the stored patch, so it needs no repository.
 func (c *Call) changes(ctx context.Context, plan *review.Plan, wanted func(review.File) bool) (changes []fileChange, err error) {
-	hunks := map[string][]diff.Hunk{}
+	var patch []byte
 	if plan.PatchBlob != "" {
-		patch, err := c.Store.Blob(ctx, plan.PatchBlob)
-		if err != nil {
+		if patch, err = c.Store.Blob(ctx, plan.PatchBlob); err != nil {
 			return nil, err
-		}
-		files, err := diff.Sections(string(patch))
-		if err != nil {
-			return nil, err
-		}
-		for _, f := range files {
-			hunks[f.Path] = append(hunks[f.Path], f.Hunks...)
 		}
 	}
+	sections := byNames(patch)
 	for _, f := range plan.Files {
 		if wanted(f) {
-			changes = append(changes, fileChange{f, hunks[f.Path]})
+			changes = append(changes, fileChange{f, func() ([]diff.Hunk, error) { return hunksOf(f, sections) }})
 		}
 	}
 	return changes, nil
+}
+
+const sectionStart = "diff --git "
+
+// byNames cuts what diff.Format wrote into its files, keyed by the names in each one's first line.
+func byNames(patch []byte) map[string][][]byte {
+	sections := map[string][][]byte{}
+	for section := range bytes.SplitSeq(bytes.TrimPrefix(patch, []byte(sectionStart)), []byte("\n"+sectionStart)) {
+		names, _, _ := bytes.Cut(section, []byte("\n"))
+		sections[string(names)] = append(sections[string(names)], bytes.TrimSuffix(section, []byte("\n")))
+	}
+	return sections
+}
+
+func hunksOf(f review.File, sections map[string][][]byte) (hunks []diff.Hunk, err error) {
+	for _, section := range sections[diff.Quote("a/"+cmp.Or(f.OldPath, f.Path))+" "+diff.Quote("b/"+f.Path)] {
+		files, err := diff.Sections(sectionStart + string(section) + "\n")
+		if err != nil {
+			return nil, err
+		}
+		for _, parsed := range files {
+			if parsed.Path == f.Path {
+				hunks = append(hunks, parsed.Hunks...)
+			}
+		}
+	}
+	return hunks, nil
 }
 
 // changesSince compares the two runs' heads. A file of which a version was not
@@ -138,10 +164,13 @@ func (c *Call) changesSince(ctx context.Context, runID string, plan *review.Plan
 	if err != nil {
 		return nil, err
 	}
-	then := map[string]review.File{}
+	then, now := map[string]review.File{}, map[string]bool{}
+	for _, f := range plan.Files {
+		now[f.Path], now[f.OldPath] = true, true
+	}
 	for _, f := range earlier.Files {
 		then[f.Path] = f
-		if wanted(f) && !slices.ContainsFunc(plan.Files, func(now review.File) bool { return now.Path == f.Path || now.OldPath == f.Path }) {
+		if wanted(f) && !now[f.Path] {
 			// Its change has been taken back.
 			whole = append(whole, fileChange{File: review.File{Path: f.Path, Change: string(diff.Modified), HeadBlob: f.BaseBlob, Excluded: f.Excluded}})
 		}
@@ -174,8 +203,10 @@ func (c *Call) compare(ctx context.Context, from string, change *fileChange) (er
 			return err
 		}
 	}
-	change.hunks, change.BaseBlob, change.Change = diff.Compare(texts[0], texts[1]), from, string(diff.Modified)
-	change.Added, change.Removed = (&diff.File{Hunks: change.hunks}).Count()
+	compared := diff.File{Hunks: diff.Compare(texts[0], texts[1])}
+	change.hunks = func() ([]diff.Hunk, error) { return compared.Hunks, nil }
+	change.BaseBlob, change.Change = from, string(diff.Modified)
+	change.Added, change.Removed = compared.Count()
 	if from == "" {
 		change.Change = string(diff.Added)
 	} else if change.HeadBlob == "" {

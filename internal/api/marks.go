@@ -136,6 +136,7 @@ func markFindings(ctx context.Context, c *Call, in BulkMarking) (Marked, error) 
 // its current marks, and the names that fit none. Labels and numbers are the run's.
 func (c *Call) named(ctx context.Context, names []string) (findings []review.Finding, missing []string, err error) {
 	var record *review.Record
+	seen := map[string]bool{}
 	for _, name := range names {
 		history, err := c.Store.History(ctx, c.Place.ReviewID, name)
 		if errors.Is(err, store.ErrNotFound) && c.Place.RunID != "" {
@@ -154,8 +155,8 @@ func (c *Call) named(ctx context.Context, names []string) (findings []review.Fin
 			missing = append(missing, name)
 		case err != nil:
 			return nil, nil, err
-		case !slices.ContainsFunc(findings, func(f review.Finding) bool { return f.ID == name }):
-			findings = append(findings, history[len(history)-1])
+		case !seen[name]:
+			seen[name], findings = true, append(findings, history[len(history)-1])
 		}
 	}
 	return findings, missing, nil

@@ -127,7 +127,7 @@ type RunProgress struct {
 }
 
 func status(r *review.Record) RunStatus {
-	s := RunStatus{Run: r.Run, Rollup: rollUp(r)}
+	s := RunStatus{Run: r.Run, Rollup: RollUp(r)}
 	// These hold the author's description, which finders are not to see.
 	s.Settings = nil
 	if s.State == review.Underway {

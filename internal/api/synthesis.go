@@ -45,7 +45,7 @@ func synthesizeRun(ctx context.Context, c *Call, in Ordering) (Synthesis, error)
 	}
 	numbered := slices.DeleteFunc(slices.Clone(r.Findings), func(f review.Finding) bool { return f.Number == 0 })
 	slices.SortFunc(numbered, func(a, b review.Finding) int { return cmp.Compare(a.Number, b.Number) })
-	return Synthesis{showAll(numbered), rollUp(r)}, nil
+	return Synthesis{showAll(numbered), RollUp(r)}, nil
 }
 
 // number gives F1..Fn to the findings that have a section: first those named, then
@@ -110,7 +110,8 @@ type Rollup struct {
 	Author   string         `json:"author_verdict" enum:"none,approve,comment,request_changes" doc:"What the findings that are staged or posted would tell the author. With nothing to tell, it is approve only if the whole change was reviewed."`
 }
 
-func rollUp(r *review.Record) Rollup {
+// RollUp adds up a record as get_rollup does.
+func RollUp(r *review.Record) Rollup {
 	up := Rollup{Verdict: r.Run.Verdict, Blocking: r.Run.Counts.Blocking, Author: "approve"}
 	for _, f := range r.Shown() {
 		if f.Blocking && f.Status.Open() {

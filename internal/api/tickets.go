@@ -108,6 +108,7 @@ func seedTickets(ctx context.Context, c *Call, in Seeding) (TicketList, error) {
 				return Invalid("fix_groups: no finding has the fix group %q", group)
 			}
 		}
+		bodies := &composer{Call: c}
 		existing, err := listTickets(ctx, c, TicketQuery{})
 		for _, group := range slices.Sorted(maps.Keys(groups)) {
 			t := Ticket{Item: c.item(draft), Title: group, FixGroup: group}
@@ -116,7 +117,7 @@ func seedTickets(ctx context.Context, c *Call, in Seeding) (TicketList, error) {
 			}
 			if t.FindingIDs = groups[group]; t.State == draft && err == nil {
 				c.Created = c.Created || t.ID == ""
-				err = cmp.Or(c.compose(ctx, &t), w.Put(store.KindTicket, &t))
+				err = cmp.Or(bodies.compose(ctx, &t), w.Put(store.KindTicket, &t))
 			}
 		}
 		return err
@@ -169,7 +170,7 @@ func (in TicketFields) apply(ctx context.Context, c *Call, t *Ticket) error {
 		}
 		id = parent.ParentID
 	}
-	return c.compose(ctx, t)
+	return (&composer{Call: c}).compose(ctx, t)
 }
 
 // NewTicket is the input of add_ticket.

@@ -27,8 +27,8 @@ type workload struct {
 }
 
 // newWorkload changes 50 lines in each file, and has one finding in each. A tenth
-// of the findings are staged, and a hundredth have a message and a ticket.
-func newWorkload(b *testing.B, files int) *workload {
+// of the findings are staged, and have a message and a ticket.
+func newWorkload(b testing.TB, files int) *workload {
 	base, head := map[string]string{}, map[string]string{}
 	for i := range files {
 		var before, after strings.Builder
@@ -44,7 +44,7 @@ func newWorkload(b *testing.B, files int) *workload {
 		base[path], head[path] = before.String(), after.String()
 	}
 	repo := gitrepo.Change(b, base, head)
-	w := newWorld(b, repo, model.Default, append(openPullRequest(b, repo).Env(), "TRIBUNAL_BUDGET=10000")...)
+	w := newWorld(b, repo, model.Default, append(openPullRequest(b, repo).Env(), "TRIBUNAL_BUDGET=10000", "TRIBUNAL_NO_EVIDENCE=true")...)
 	r := w.review(fields{"pull_request": 1, "lenses": []string{review.Generalist}})
 	if len(r.Plan.Files) != files || r.Run.Counts.Open != files {
 		b.Fatalf("%d files and %d open findings: %v", len(r.Plan.Files), r.Run.Counts.Open, r.Run.Reasons)
@@ -52,10 +52,9 @@ func newWorkload(b *testing.B, files int) *workload {
 	var staged []string
 	for i := files - 1; i >= 0; i -= 10 {
 		id := r.Findings[i].ID
-		if staged = append(staged, id); len(staged)%10 == 1 {
-			call[any](w, person, "send_message", fields{"run_id": r.Run.ID, "finding_id": id, "text": "Why?"})
-			call[any](w, person, "add_ticket", fields{"review_id": r.Review.ID, "title": "Mend " + id, "finding_ids": []string{id}})
-		}
+		staged = append(staged, id)
+		call[any](w, person, "send_message", fields{"run_id": r.Run.ID, "finding_id": id, "text": "Why?"})
+		call[any](w, person, "add_ticket", fields{"review_id": r.Review.ID, "title": "Mend " + id, "finding_ids": []string{id}})
 	}
 	call[any](w, person, "mark_findings", fields{"run_id": r.Run.ID, "finding_ids": staged, "post": "staged"})
 	dir, home := b.TempDir(), reviewPath(r.Review.ID)

@@ -18,8 +18,10 @@ const largeFile = 3000
 
 type diffView struct {
 	*frame
-	Files []*fileView
-	Tree  []*folder
+	// Files are those on the page, and the Tree has them all.
+	Files  []*fileView
+	Paging paging
+	Tree   []*folder
 	// Elsewhere are the findings in files that are not shown.
 	Elsewhere []findingRow
 }
@@ -34,6 +36,8 @@ type fileView struct {
 	Unplaced []remark
 	// Refusal says why lines around the hunks could not be read.
 	Refusal string
+	// Away is set for a file on another page.
+	Away bool
 }
 
 // remark is a finding, a note or a message on a line.
@@ -71,6 +75,14 @@ func (f *fileView) Findings() (n int) {
 // Source is the address of the file's lines.
 func (f *fileView) Source() string {
 	return f.Frame.Link("/file", "run", f.Frame.Run.ID, "path", f.Path, "since", f.Frame.Query("since"), "view", f.Frame.Query("view"))
+}
+
+// Link leads to the file, on whichever page it is.
+func (f *fileView) Link() string {
+	if f.Away {
+		return f.Frame.Here("page", "", "path", f.Path) + "#" + f.Key()
+	}
+	return "#" + f.Key()
 }
 
 // Version changes when the file must be loaded again.
@@ -126,18 +138,21 @@ func diffPage(v *visit) view {
 		return view{}
 	}
 	remarks := v.remarks(p.frame, p.Record.Shown())
-	for _, file := range v.hunks(p.frame, "") {
-		if file.Deferred && file.Path == v.query.Get("path") {
+	files, wanted := v.hunks(p.frame, ""), v.query.Get("path")
+	p.Paging = p.paginate(len(files), filesPerPage, slices.IndexFunc(files, func(f api.FileHunks) bool { return f.Path == wanted }), "path")
+	var all []*fileView
+	for i, file := range files {
+		if file.Deferred && file.Path == wanted {
 			if asked := v.hunks(p.frame, file.Path); len(asked) == 1 {
 				file = asked[0]
 			}
 		}
-		shown := &fileView{FileHunks: file, Frame: p.frame, Remarks: remarks[file.Path]}
-		if shown.Deferred = shown.Deferred || shown.Large() && file.Path != v.query.Get("path"); !shown.Deferred {
+		shown := &fileView{FileHunks: file, Frame: p.frame, Remarks: remarks[file.Path], Away: i < p.Paging.From || i >= p.Paging.To}
+		if shown.Deferred = shown.Deferred || shown.Away || shown.Large() && file.Path != wanted; !shown.Deferred {
 			v.layOut(shown)
 		}
 		delete(remarks, file.Path)
-		p.Files = append(p.Files, shown)
+		all = append(all, shown)
 	}
 	for _, rest := range remarks {
 		for _, r := range rest {
@@ -149,7 +164,7 @@ func diffPage(v *visit) view {
 	slices.SortFunc(p.Elsewhere, func(a, b findingRow) int {
 		return cmp.Or(cmp.Compare(a.Standing(), b.Standing()), cmp.Compare(a.ID, b.ID))
 	})
-	p.Tree = tree(p.Files, "")
+	p.Files, p.Tree = all[p.Paging.From:p.Paging.To], tree(all, "")
 	return view{template: "diff", data: p}
 }
 

@@ -15,7 +15,7 @@ import (
 func filterQuery(query url.Values) url.Values {
 	filters := maps.Clone(query)
 	maps.DeleteFunc(filters, func(name string, values []string) bool {
-		return name == "run" || name == "finding" || name == "group" || strings.Join(values, "") == ""
+		return slices.Contains([]string{"run", "finding", "group", "page"}, name) || strings.Join(values, "") == ""
 	})
 	return filters
 }
@@ -57,7 +57,8 @@ type choice struct {
 // Filters offers every field of list_findings but the text.
 func (p *findingsView) Filters() []filter {
 	var lenses, groups, paths []string
-	for _, f := range p.Record.Findings {
+	for i := range p.Record.Findings {
+		f := &p.Record.Findings[i]
 		groups, paths = append(groups, f.FixGroup), append(paths, f.Path)
 		for _, source := range f.RaisedBy {
 			lenses = append(lenses, source.Lens)
@@ -133,8 +134,8 @@ func scopeOf(plan *review.Plan, a review.Assignment) string {
 	if a.Kind == review.Verify {
 		return review.Count(len(a.Findings), "finding")
 	}
-	for _, s := range plan.Shards {
-		if s.ID == a.Shard && len(s.Paths) == 1 {
+	for i := range plan.Shards {
+		if s := &plan.Shards[i]; s.ID == a.Shard && len(s.Paths) == 1 {
 			return s.Paths[0]
 		} else if s.ID == a.Shard && len(s.Paths) > 1 {
 			return fmt.Sprintf("%s and %d more", s.Paths[0], len(s.Paths)-1)

@@ -3,13 +3,9 @@ package web
 import (
 	"cmp"
 	"fmt"
-	"net/http"
 	"path"
 	"slices"
-	"strings"
-	"time"
 
-	"github.com/tribunal-review/tribunal/internal/api"
 	"github.com/tribunal-review/tribunal/internal/report"
 	"github.com/tribunal-review/tribunal/internal/review"
 )
@@ -17,6 +13,7 @@ import (
 type findingsView struct {
 	*frame
 	Groups []*group
+	Paging paging
 	// Filtered counts the filters in force, and Refusal says why the API took none of them.
 	Filtered int
 	Refusal  string
@@ -30,8 +27,10 @@ type group struct {
 	Name   string
 	Folded bool
 	Open   bool
-	Rows   []findingRow
-	rank   int
+	// Rows are those on the page, and Size counts them all.
+	Rows []findingRow
+	Size int
+	rank int
 }
 
 // Key names the group's element.
@@ -104,9 +103,10 @@ func findingsPage(v *visit) view {
 		p.Raised = v.raised(p.Record)
 	}
 	p.Matches = len(findings)
-	p.Groups = groups(findings, p.Sections(), v.query.Get("group") == "fix")
+	all, current := groups(findings, p.Sections(), v.query.Get("group") == "fix"), v.query.Get("finding")
+	p.Paging = p.paginate(len(findings), findingsPerPage, rowOf(all, current), "finding")
+	p.Groups = within(all, p.Paging)
 	onlyFolded := len(p.Groups) > 0 && p.Groups[0].Folded
-	current := v.query.Get("finding")
 	if !slices.ContainsFunc(p.Record.Findings, func(f review.Finding) bool { return f.ID == current }) {
 		if current = ""; len(p.Groups) > 0 && (!onlyFolded || p.Filtered > 0) {
 			current = p.Groups[0].Rows[0].ID
@@ -158,6 +158,31 @@ func groups(findings []review.Finding, sections []string, byFix bool) (all []*gr
 	return all
 }
 
+// rowOf counts the rows before a finding's. It is 0 for one that is not listed.
+func rowOf(all []*group, findingID string) int {
+	before := 0
+	for _, g := range all {
+		if i := slices.IndexFunc(g.Rows, func(r findingRow) bool { return r.ID == findingID }); i >= 0 {
+			return before + i
+		}
+		before += len(g.Rows)
+	}
+	return 0
+}
+
+// within cuts the groups down to the rows of one page.
+func within(all []*group, p paging) (shown []*group) {
+	before := 0
+	for _, g := range all {
+		g.Size = len(g.Rows)
+		if from, to := max(p.From-before, 0), min(p.To-before, g.Size); from < to {
+			g.Rows, shown = g.Rows[from:to], append(shown, g)
+		}
+		before += g.Size
+	}
+	return shown
+}
+
 // FixGroups lists the fix groups in use.
 func (f *frame) FixGroups() []choice {
 	var names []string
@@ -165,87 +190,4 @@ func (f *frame) FixGroups() []choice {
 		names = append(names, f.Record.Findings[i].FixGroup)
 	}
 	return distinct(names)
-}
-
-// findingView is one finding with all that is known about it.
-type findingView struct {
-	report.Entry
-	Frame  *frame
-	Row    findingRow
-	Detail api.FindingDetail
-}
-
-func findingPart(v *visit) view {
-	f := v.frame("findings")
-	if v.err != nil {
-		return view{}
-	}
-	return view{template: "pane", data: v.finding(f, v.query.Get("finding"))}
-}
-
-func (v *visit) finding(f *frame, id string) *findingView {
-	at := slices.IndexFunc(f.Record.Findings, func(f review.Finding) bool { return f.ID == id })
-	if at < 0 {
-		v.err = api.Fail(http.StatusNotFound, "this run has no finding %q", id)
-		return nil
-	}
-	shown := &findingView{Frame: f, Entry: report.Entry{Finding: f.Record.Findings[at]}, Row: findingRow{Finding: &f.Record.Findings[at]}}
-	for _, entry := range report.Entries(f.Record) {
-		if entry.ID == id {
-			shown.Entry = entry
-		}
-	}
-	shown.Detail = do[api.FindingDetail](v, "get_finding", fields{"finding_id": id})
-	return shown
-}
-
-// Words are the claims of every reviewer who raised the finding or one merged into it.
-func (f *findingView) Words() []review.Candidate {
-	words := slices.Clone(f.Candidates)
-	for _, merged := range f.Merged {
-		words = append(words, merged.Candidates...)
-	}
-	return words
-}
-
-// Code is the excerpt, highlighted.
-func (f *findingView) Code() (lines []codeLine) {
-	lexer := newLexer(f.Path)
-	for _, l := range f.Source() {
-		lines = append(lines, codeLine{Head: l.Number, Cited: l.Cited, Code: lexer.line(l.Text)})
-	}
-	return lines
-}
-
-// happening is one line of a finding's history.
-type happening struct {
-	At         time.Time
-	Who, What  string
-	Note, Link string
-}
-
-// History tells how runs saw the finding and what was done to it, oldest first.
-func (f *findingView) History() (all []happening) {
-	for _, version := range f.Detail.History {
-		h := happening{Who: "An earlier run", Link: f.Frame.Link("", "run", version.RunID, "finding", f.ID)}
-		if n := f.Frame.Ordinal(version.RunID); n > 0 {
-			h.Who, h.At = fmt.Sprintf("Run %d", n), f.Frame.Review.Runs[len(f.Frame.Review.Runs)-n].Started
-		}
-		at := review.Location{Path: version.Path, Line: version.Line}
-		h.What = fmt.Sprintf("%s, %s, %s, at %s", words(version.Since), words(version.Status), version.Severity, at.Where())
-		all = append(all, h)
-	}
-	did := map[review.Action]string{
-		review.Dismiss: "dismissed it as ", review.Undismiss: "restored it", review.Hold: "held it", review.Stage: "staged it",
-		review.Post: "posted it", review.Unpost: "marked it as not posted", review.NoFollowUp: "wanted no ticket",
-		review.Want: "wanted a ticket", review.Ticket: "filed a ticket",
-	}
-	for _, m := range f.Detail.Marks {
-		all = append(all, happening{m.At, m.By, did[m.Action] + words(m.Reason), m.Note, m.URL})
-	}
-	for _, c := range f.Detail.Changes {
-		all = append(all, happening{At: c.Created, Who: c.By, What: c.State + " " + cmp.Or(words(strings.Join(c.Fields, ", ")), "it")})
-	}
-	slices.SortStableFunc(all, func(a, b happening) int { return a.At.Compare(b.At) })
-	return all
 }

@@ -91,13 +91,3 @@ func (f *frame) Progress() (p api.RunProgress) {
 	}
 	return p
 }
-
-// Staged counts the findings that wait in the outbox.
-func (f *frame) Staged() (n int) {
-	for i := range f.Record.Findings {
-		if finding := &f.Record.Findings[i]; finding.MergedInto == "" && finding.Triage.Post == review.Staged {
-			n++
-		}
-	}
-	return n
-}

@@ -17,7 +17,7 @@ type outboxView struct {
 	All     bool
 	Tickets []api.Ticket
 	// Waiting are the staged findings, and Sent the posted ones.
-	Waiting, Sent []api.ShownFinding
+	Waiting, Sent []findingRow
 	// Advice is the kind of review that those findings add up to.
 	Advice string
 }
@@ -29,13 +29,28 @@ func (v *visit) outbox(f *frame) *outboxView {
 func outboxPage(v *visit) view {
 	p := v.outbox(v.frame("outbox"))
 	p.Tickets = do[api.TicketList](v, "list_tickets", fields{"review_id": p.Review.ID}).Tickets
-	p.Advice = do[api.Rollup](v, "get_rollup", fields{"run_id": p.Run.ID}).Author
-	in := func(state review.PostState) []api.ShownFinding {
-		return do[api.FindingPage](v, "list_findings", fields{"run_id": p.Run.ID, "post": []any{state}, "full": true, "limit": 1000}).Findings
+	if v.err != nil {
+		return view{}
 	}
-	p.Waiting, p.Sent = in(review.Staged), in(review.Posted)
+	p.Advice, p.Waiting, p.Sent = api.RollUp(p.Record).Author, p.marked(review.Staged), p.marked(review.Posted)
 	return view{template: "outbox", data: p}
 }
+
+// marked lists the findings that are held, staged or posted.
+func (f *frame) marked(state review.PostState) (rows []findingRow) {
+	for i := range f.Record.Findings {
+		if finding := &f.Record.Findings[i]; finding.MergedInto == "" && finding.Triage.Post == state {
+			rows = append(rows, findingRow{Finding: finding})
+		}
+	}
+	return rows
+}
+
+// Staged counts the findings that wait in the outbox.
+func (f *frame) Staged() int { return len(f.marked(review.Staged)) }
+
+// AuthorText is exactly what the author would get.
+func (r findingRow) AuthorText() string { return report.AuthorText(*r.Finding) }
 
 // kind is one kind of review to choose. Next is set on that after the chosen one.
 type kind struct {
@@ -58,7 +73,12 @@ func (p *outboxView) Kinds() []kind {
 // Version changes with what the preview rests on. Asking the forge takes time and
 // counts against its limits, so other events leave the preview alone.
 func (p *outboxView) Version() (string, error) {
-	text, err := toJSON([]any{p.Run, p.Record.Findings})
+	rests := []any{p.Run}
+	for i := range p.Record.Findings {
+		f := &p.Record.Findings[i]
+		rests = append(rests, f.ID, f.Status, f.MergedInto, f.Ruling, &f.Claim, &f.Curation, &f.Triage)
+	}
+	text, err := toJSON(rests)
 	return review.Hash(text)[:12], err
 }
 

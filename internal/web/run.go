@@ -13,6 +13,7 @@ type runView struct {
 	*frame
 	// Timeline has the failed assignments first, then the others as they started.
 	Timeline, Skipped []bar
+	Paging            paging
 	Provenance        []api.Provenance
 	// End is when the run ended, or now.
 	End time.Time
@@ -55,7 +56,16 @@ func runPage(v *visit) view {
 		}
 		return cmp.Or(a.Started, p.End).Compare(cmp.Or(b.Started, p.End))
 	})
+	p.Paging = p.paginate(len(p.Timeline), assignmentsPerPage, 0, "")
 	return view{template: "run", data: p}
+}
+
+// Lanes are the part of the timeline that is on the page.
+func (p *runView) Lanes() []bar { return p.Timeline[p.Paging.From:p.Paging.To] }
+
+// Gaps are the first hunks that no model read. While a large run starts, those are thousands.
+func (p *runView) Gaps() []review.Gap {
+	return p.Run.Coverage.Gaps[:min(len(p.Run.Coverage.Gaps), filesPerPage)]
 }
 
 // Prompted counts the tokens sent to models, cached or not.

@@ -11,14 +11,15 @@ import (
 type ticketNode struct {
 	api.Ticket
 	Page   *outboxView
+	Parent *api.Ticket
 	Inside []ticketNode
 }
 
-// Nested lists the tickets inside one; the empty id gives the outermost.
-func (p *outboxView) Nested(parentID string) (nodes []ticketNode) {
-	for _, t := range p.Tickets {
-		if t.ParentID == parentID {
-			nodes = append(nodes, ticketNode{t, p, p.Nested(t.ID)})
+// Nested lists the tickets inside one; nil gives the outermost.
+func (p *outboxView) Nested(parent *api.Ticket) (nodes []ticketNode) {
+	for i := range p.Tickets {
+		if t := &p.Tickets[i]; parent == nil && t.ParentID == "" || parent != nil && t.ParentID == parent.ID {
+			nodes = append(nodes, ticketNode{*t, p, parent, p.Nested(t)})
 		}
 	}
 	return nodes

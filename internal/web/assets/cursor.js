@@ -38,10 +38,12 @@ export function goTo(item) {
 
 /**
  * Goes to a row that a write is about to move, and follows it to where it ends up.
- * @param {HTMLElement | null} link
+ * @param {() => HTMLElement | null} row
  */
-export async function returnTo(link) {
-  if (!link) return;
+export async function returnTo(row) {
+  const link = row();
+  // A closed finding may be on another page until then.
+  if (!link) return refresh().then(() => isTextField(document.activeElement) || goTo(row()));
   if (around(link, closedGroup)) {
     around(document.activeElement, "[data-item]")?.blur();
     show(link);
@@ -80,16 +82,27 @@ export let arriving = null;
 /** The id of the finding that the visitor chose, or was first shown. */
 let chosen = "";
 
+/**
+ * The page is named too, or the list would follow a finding that someone closes to its last page.
+ * @param {URL} url
+ */
+function addChoice(url) {
+  if (!chosen) return;
+  url.searchParams.set("finding", chosen);
+  const page = one("#list")?.dataset.page;
+  if (page) url.searchParams.set("page", page);
+}
+
 /** @param {HTMLElement} link A row of the list. */
 function show(link) {
   const id = around(link, "[data-finding]")?.dataset.finding ?? "";
   for (const other of all("#list [aria-current]")) Object.assign(other, { ariaCurrent: null, tabIndex: -1 });
   link.ariaCurrent = "true";
   link.removeAttribute("tabindex");
-  const url = new URL(location.href);
-  url.searchParams.set("finding", id);
-  history.replaceState(null, "", url);
   chosen = id;
+  const url = new URL(location.href);
+  addChoice(url);
+  history.replaceState(null, "", url);
   keepPlace();
   arriving ??= loadPane().finally(() => {
     arriving = null;
@@ -133,7 +146,7 @@ export function startCursor() {
   };
   remember();
   hooks.after.push(remember);
-  hooks.before.push((url) => chosen && url.searchParams.set("finding", chosen));
+  hooks.before.push(addChoice);
   document.addEventListener("filter", () => {
     chosen = "";
   });

@@ -46,7 +46,7 @@ export function startDiff() {
   on("click", "[data-line]", write);
   on("click", "[data-show]", expand);
   // A file that is loaded before the jump does not push itself out of view.
-  on("click", ".tree a", async (link) => {
+  on("click", ".tree a[href^='#']", async (link) => {
     const file = one(link.getAttribute("href") ?? "");
     const part = file && one("[data-src]", file);
     if (part) await load(part);

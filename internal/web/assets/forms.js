@@ -70,6 +70,16 @@ function fieldsOf(form) {
 }
 
 /**
+ * Fills a menu from a list that the page holds once, however many forms offer it.
+ * @param {HTMLSelectElement} menu
+ */
+function addOptions(menu) {
+  const shared = /** @type {HTMLOptionElement[]} */ (all(`#${menu.dataset.options} option`));
+  const others = shared.filter(({ value }) => value !== menu.value && value !== menu.dataset.except);
+  menu.append(...others.map(({ text, value }) => new Option(text, value)));
+}
+
+/**
  * Opens the form with this id.
  * @param {string} id
  * @param {string} [about] Words for its subject.
@@ -85,6 +95,7 @@ export function openForm(id, about = "", fields = "{}") {
     form.hidden = false;
     Object.assign(form.dataset, { copyOf: id, about, fields });
     for (const subject of all("[data-subject]", form)) subject.textContent = about || subject.textContent;
+    for (const menu of all("select[data-options]", form)) addOptions(/** @type {HTMLSelectElement} */ (menu));
     const made = make("dialog", { ariaLabel: one("h2", form)?.textContent ?? "" }, form);
     made.addEventListener("close", () => {
       if (!isDraft(made)) made.remove();

@@ -38,11 +38,18 @@ export function refresh() {
   return refreshing;
 }
 
+/** The latest event that the page shows, and the milliseconds that loading it took. */
+let loaded = { event: 0, took: 0 };
+
 async function reload() {
-  const [url, ended] = [address(), writes.ended];
-  const [have, want] = [one("#page"), one("#page", await read(url))];
+  const [url, ended, began] = [address(), writes.ended, performance.now()];
+  const { body } = await read(url);
+  const [have, want] = [one("#page"), one("#page", body)];
   if (writes.begun !== ended || url !== address()) again = true;
-  else if (have && want) keepingFocus(() => morph(have, want));
+  else if (have && want) {
+    keepingFocus(() => morph(have, want));
+    loaded = { event: Number(new URL(body.dataset.live ?? "", url).searchParams.get("after")), took: performance.now() - began };
+  }
   await Promise.all([...near].filter((part) => part.isConnected).map(load));
 }
 
@@ -110,22 +117,26 @@ export function reloadPart(part) {
   return load(part);
 }
 
-/** Shortest time between two refreshes that events cause, in milliseconds. */
-const pace = 250;
+/** Milliseconds between two refreshes that events cause. Watching a large run leaves the server most of its time. */
+const pace = () => Math.min(Math.max(250, 2 * loaded.took), 2000);
 
 /** @param {string} stream */
 function follow(stream) {
   /** @type {EventSource | undefined} */
   let source;
-  let due = false;
-  const soon = () => {
-    if (due) return;
-    due = true;
+  /** The latest event that waits for a refresh, or 0. */
+  let due = 0;
+  /** @param {number} event */
+  const soon = (event) => {
+    const waiting = due > 0;
+    due = Math.max(due, event);
+    if (waiting) return;
     setTimeout(async () => {
       await refreshing;
-      due = false;
-      refresh();
-    }, pace);
+      // The visitor's own writes have been loaded by now.
+      if (due > loaded.event) refresh();
+      due = 0;
+    }, pace());
   };
   // A browser allows a host few connections, so only a visible tab holds one.
   const connect = () => {
@@ -135,8 +146,8 @@ function follow(stream) {
     const resumes = source !== undefined;
     if (resumes) url.searchParams.delete("after");
     const opened = new EventSource(url);
-    opened.onmessage = soon;
-    opened.onopen = resumes ? soon : null;
+    opened.onmessage = ({ lastEventId }) => soon(Number(lastEventId));
+    opened.onopen = resumes ? () => soon(Number.POSITIVE_INFINITY) : null;
     opened.onerror = () => {
       opened.close();
       setTimeout(() => refresh().then(connect), 2000);

@@ -33,7 +33,10 @@ on("input", "#sieve", sieve);
 on("keydown", "#sieve", (_, event) => {
   if (event.key !== "Enter") return;
   event.preventDefault();
-  one("tr:not([hidden]) [data-item], .file:not([hidden]) > summary")?.focus();
+  const here = one("tr:not([hidden]) [data-item], .file:not([hidden]) > summary");
+  if (here) here.focus();
+  // The tree also has the files of other pages.
+  else one(".tree a:not([hidden])")?.click();
 });
 hooks.after.push(sieve);
 on("click", "#theme", switchTheme);

@@ -146,7 +146,7 @@ function decided(findings, words, takeBack) {
   undos.push(() => {
     toast(`Undone: ${words.toLowerCase()} ${counted(findings)}.`);
     takeBack();
-    returnTo(row(findings[0]));
+    returnTo(() => row(findings[0]));
   });
   toast(`${words} ${counted(findings)}.`, { undo });
 }
