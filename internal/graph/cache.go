@@ -1,6 +1,9 @@
 package graph
 
-import "sync"
+import (
+	"sync"
+	"weak"
+)
 
 // memo computes the value of each key once, however many goroutines ask.
 type memo[K comparable, V any] struct{ entries sync.Map }
@@ -21,49 +24,28 @@ type blobKey struct {
 	language *language
 }
 
-// blobCache keeps the blobs that were used lately, each parsed once.
+// blobCache finds each blob that anyone still holds, and itself holds those that were used lately.
 type blobCache struct {
 	mu         sync.Mutex
-	young, old map[blobKey]cachedBlob
+	alive      map[blobKey]weak.Pointer[blob]
+	young, old map[*blob]bool
 	bytes      int
 }
 
-type cachedBlob struct {
-	parse func() *blob
-	bytes int
-}
-
-// find returns nil for a blob that is not cached.
-func (c *blobCache) find(key blobKey) *blob {
+// get returns nil for a blob that is not cached, unless it is given one to cache.
+func (c *blobCache) get(key blobKey, fresh *blob) *blob {
 	c.mu.Lock()
-	entry, ok := c.young[key]
-	if !ok {
-		if entry, ok = c.old[key]; ok {
-			c.keep(key, entry)
+	defer c.mu.Unlock()
+	b := c.alive[key].Value()
+	if b == nil && fresh != nil {
+		b, c.alive[key] = fresh, weak.Make(fresh)
+	}
+	if b != nil && !c.young[b] {
+		if c.young == nil || c.bytes+len(b.source) > generationBytes {
+			c.young, c.old, c.bytes = map[*blob]bool{}, c.young, 0
 		}
+		c.young[b] = true
+		c.bytes += len(b.source)
 	}
-	c.mu.Unlock()
-	if !ok {
-		return nil
-	}
-	return entry.parse()
-}
-
-func (c *blobCache) add(key blobKey, source []byte) *blob {
-	c.mu.Lock()
-	entry, ok := c.young[key]
-	if !ok {
-		entry = cachedBlob{sync.OnceValue(func() *blob { return readBlob(key.language, source) }), len(source)}
-		c.keep(key, entry)
-	}
-	c.mu.Unlock()
-	return entry.parse()
-}
-
-func (c *blobCache) keep(key blobKey, entry cachedBlob) {
-	if c.young == nil || c.bytes+entry.bytes > generationBytes {
-		c.young, c.old, c.bytes = map[blobKey]cachedBlob{}, c.young, 0
-	}
-	c.young[key] = entry
-	c.bytes += entry.bytes
+	return b
 }

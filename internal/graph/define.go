@@ -140,18 +140,24 @@ func (h *Hits) isOutside(from *File, use Use) bool {
 
 // defining parses the files most likely to define a name, and counts all that seem to.
 func (h *Hits) defining(from *File, use Use, name string) (files []*File, total int) {
-	visible := map[string]bool{}
+	hits := h.of(from.Path, name)
+	if len(hits) == 0 || len(hits) == 1 && h.files[hits[0].file].path == from.Path {
+		return nil, 0
+	}
 	imports := importsFor(from, use)
 	confined := from.language.isGo() && (len(imports) > 0 || !use.Member && len(from.bindingsOf("")) == 0)
 	if len(imports) == 0 && !confined {
 		imports = from.imports
 	}
+	var bound []string
 	for _, b := range imports {
-		for _, path := range h.graph.boundFiles(from, b) {
-			visible[path] = true
-			if from.language.has(macros) {
-				visible[stemOf(path)] = true
-			}
+		bound = append(bound, h.graph.boundFiles(from, b)...)
+	}
+	visible := make(map[string]bool, len(bound))
+	for _, path := range bound {
+		visible[path] = true
+		if from.language.has(macros) {
+			visible[stemOf(path)] = true
 		}
 	}
 	limit := maxDefiningFiles
@@ -159,7 +165,7 @@ func (h *Hits) defining(from *File, use Use, name string) (files []*File, total 
 		limit /= 2
 	}
 	inTest, receiver := IsTest(from.Path), h.holding(from.receiverType(use).name)
-	files = h.best(h.of(from.Path, name), limit, func(found hit, file *searched) int {
+	files = h.best(hits, limit, func(found hit, file *searched) int {
 		path := file.path
 		if found.likeness == likeUse && !use.Call || path == from.Path || !inTest && file.isTest {
 			return -1

@@ -30,6 +30,7 @@ type blob struct {
 	*outline
 	language *language
 	source   []byte
+	reading  sync.Once
 	// starts holds the offset of each line, and then the source's length.
 	starts       []int32
 	declarations memo[string, []declaration]
@@ -37,9 +38,19 @@ type blob struct {
 	fault func() *fault
 }
 
-func readBlob(l *language, source []byte) *blob {
-	source = bytes.TrimPrefix(source, []byte("\xef\xbb\xbf"))
-	b := &blob{language: l, source: source, starts: make([]int32, 0, bytes.Count(source, []byte("\n"))+2)}
+func newBlob(l *language, source []byte) *blob {
+	return &blob{language: l, source: bytes.TrimPrefix(source, []byte("\xef\xbb\xbf"))}
+}
+
+// outlined returns the blob ready for use. It is parsed once, however many goroutines ask.
+func (b *blob) outlined() *blob {
+	b.reading.Do(b.read)
+	return b
+}
+
+func (b *blob) read() {
+	l, source := b.language, b.source
+	b.starts = make([]int32, 0, bytes.Count(source, []byte("\n"))+2)
 	for at := 0; at < len(source); at = endOf(source, at, "\n") + 1 {
 		b.starts = append(b.starts, int32(at))
 	}
@@ -54,7 +65,7 @@ func readBlob(l *language, source []byte) *blob {
 	case len(source) > max(minifiedBytes, b.Lines()*MaxLineBytes/2):
 		b.outline = &outline{Limit: "minified"}
 	case l.isGo():
-		b.outline, b.fault = outlineGo(source), sync.OnceValue(func() *fault { return goFault(source) })
+		b.outline, b.fault = outlineGo(b), sync.OnceValue(func() *fault { return goFault(source) })
 	default:
 		b.outline, found = outlineTree(l, source)
 	}
@@ -68,7 +79,6 @@ func readBlob(l *language, source []byte) *blob {
 		}
 	}
 	b.sort()
-	return b
 }
 
 // isPreamble reports whether a line is a comment or an annotation, which belongs to the definition below it.

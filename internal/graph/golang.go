@@ -13,18 +13,21 @@ import (
 	"strings"
 )
 
-// goReader turns a Go syntax tree into an outline.
+// goReader turns the syntax tree of some parts of a Go file into an outline.
 type goReader struct {
-	outline
-	file *token.File
+	*outline
+	blob  *blob
+	parts []extent
+	// starts holds the position of each part in the tree.
+	starts []token.Pos
 }
 
-func outlineGo(source []byte) *outline {
-	prose, skeleton := skimGo(source)
-	o, err := declaredInGo(skeleton)
+func outlineGo(b *blob) *outline {
+	prose, skeleton := skimGo(b.source)
+	o, err := declaredInGo(b, skeleton)
 	if err != nil {
 		// Where braces may not pair up, the parser recovers better from the whole text.
-		o, _ = declaredInGo(source)
+		o, _ = declaredInGo(b, []extent{{0, int32(len(b.source))}})
 	}
 	o.prose = prose
 	return o
@@ -43,11 +46,16 @@ func goFault(source []byte) *fault {
 	return &fault{line: line, message: list[0].Msg}
 }
 
-// declaredInGo outlines as much of the source as parses.
-func declaredInGo(source []byte) (*outline, error) {
+// declaredInGo outlines as much of the joined parts as parses.
+func declaredInGo(b *blob, parts []extent) (*outline, error) {
 	files := token.NewFileSet()
-	tree, err := parser.ParseFile(files, "", source, parser.SkipObjectResolution)
-	r := goReader{file: files.File(tree.FileStart)}
+	r := goReader{outline: &outline{}, blob: b, parts: parts, starts: make([]token.Pos, len(parts))}
+	text := make([]byte, 0, len(b.source)/4)
+	for i, part := range parts {
+		r.starts[i] = token.Pos(files.Base() + len(text))
+		text = append(text, b.source[part.from:part.to]...)
+	}
+	tree, err := parser.ParseFile(files, "", text, parser.SkipObjectResolution)
 	r.Definitions = make([]Definition, 0, len(tree.Decls))
 	if tree.Name.Pos().IsValid() {
 		r.namespace, r.namespaceLine = tree.Name.Name, r.line(tree.Name.Pos())
@@ -62,11 +70,17 @@ func declaredInGo(source []byte) (*outline, error) {
 			}
 		}
 	}
-	return &r.outline, err
+	return r.outline, err
 }
 
-// line ignores //line directives, which would point outside the file.
-func (r *goReader) line(pos token.Pos) int { return r.file.PositionFor(pos, false).Line }
+// line is that of the whole source. It ignores //line directives, which would point outside the file.
+func (r *goReader) line(pos token.Pos) int {
+	after, _ := slices.BinarySearch(r.starts, pos+1)
+	if after == 0 {
+		return 0
+	}
+	return r.blob.lineAt(int(r.parts[after-1].from) + int(pos-r.starts[after-1]))
+}
 
 func (r *goReader) define(kind Kind, name *ast.Ident, owner string, node ast.Node) {
 	if name.Name == "_" {

@@ -6,13 +6,12 @@ import "bytes"
 var goMarks = [256]bool{'"': true, '\'': true, '`': true, '/': true, '{': true, '}': true}
 
 // skimGo finds the comments and literals of Go source, which needs no syntax tree.
-// It also returns the source's skeleton: the same declarations on the same lines,
-// without line comments or anything in braces but the members of a type. An outline
-// needs no more, and it parses several times faster.
-func skimGo(source []byte) (prose []extent, skeleton []byte) {
-	skeleton = make([]byte, 0, len(source)/4)
-	// The source from copied on is not in the skeleton yet. Braces deeper than kept are emptied.
-	copied, depth, kept := 0, 0, 0
+// It also returns the parts that an outline needs: all but line comments and what is
+// in braces, other than the members of a type. Joined, they parse several times faster.
+func skimGo(source []byte) (prose, skeleton []extent) {
+	// The next part of the skeleton starts at resume. Braces deeper than kept are emptied.
+	resume, depth, kept := 0, 0, 0
+	cut := func(from, to int) { skeleton, resume = append(skeleton, extent{int32(resume), int32(from)}), to }
 	for i := 0; i < len(source); i++ {
 		if !goMarks[source[i]] {
 			continue
@@ -24,12 +23,12 @@ func skimGo(source []byte) (prose []extent, skeleton []byte) {
 				kept = 1
 			}
 			if depth++; depth == kept+1 {
-				skeleton, copied = append(skeleton, source[copied:i+1]...), i+1
+				cut(i+1, i+1)
 			}
 			continue
 		case c == '}':
 			if depth == kept+1 {
-				skeleton, copied = append(skeleton, bytes.Repeat([]byte("\n"), bytes.Count(source[copied:i], []byte("\n")))...), i
+				resume = i
 			}
 			depth = max(depth-1, 0)
 			kept = min(kept, depth)
@@ -44,7 +43,7 @@ func skimGo(source []byte) (prose []extent, skeleton []byte) {
 			}
 		case bytes.HasPrefix(source[i:], []byte("//")):
 			if i = endOf(source, i, "\n"); depth <= kept {
-				skeleton, copied = append(skeleton, source[copied:from]...), i
+				cut(from, i)
 			}
 		case bytes.HasPrefix(source[i:], []byte("/*")):
 			i = endOf(source, i+2, "*/")
@@ -53,14 +52,16 @@ func skimGo(source []byte) (prose []extent, skeleton []byte) {
 		}
 		prose = append(prose, extent{int32(from), int32(min(i+1, len(source)))})
 	}
-	return prose, append(skeleton, source[copied:]...)
+	cut(len(source), 0)
+	return prose, skeleton
 }
 
 // opensMembers reports whether a brace that follows the text may start the members of a type.
 func opensMembers(before []byte) bool {
-	before = bytes.TrimSpace(before)
+	before = bytes.TrimRight(before, " \t")
 	word := string(wordBefore(before))
-	return word == "struct" || word == "interface" || bytes.HasSuffix(before, []byte("*/"))
+	// A comment or a line's end may stand between the keyword and its brace.
+	return word == "struct" || word == "interface" || bytes.HasSuffix(before, []byte("*/")) || bytes.HasSuffix(before, []byte("\n"))
 }
 
 // endOf is the offset of the last byte of the next closer, or the end of the source.

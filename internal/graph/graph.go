@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"slices"
 	"sync"
+	"weak"
 
 	"github.com/tribunal-review/tribunal/internal/review"
 	"github.com/tribunal-review/tribunal/internal/snapshot"
@@ -29,7 +30,7 @@ type Graph struct {
 
 // New does no work until it is asked something.
 func New(snap *snapshot.Snapshot) *Graph {
-	g := &Graph{snap: snap}
+	g := &Graph{snap: snap, blobs: blobCache{alive: map[blobKey]weak.Pointer[blob]{}}}
 	g.tree = sync.OnceValue(func() *tree { return newTree(snap.List(review.Head)) })
 	g.tests = sync.OnceValue(g.testsBySubject)
 	return g
@@ -41,15 +42,15 @@ func (g *Graph) File(side review.Side, name string) (*File, error) {
 		return nil, fmt.Errorf("%s is known only by a patch's lines: %w", name, fs.ErrNotExist)
 	}
 	key := g.keyOf(side, name)
-	b := g.blobs.find(key)
+	b := g.blobs.get(key, nil)
 	if b == nil {
 		source, err := g.snap.Raw(side, name)
 		if err != nil {
 			return nil, err
 		}
-		b = g.blobs.add(key, source)
+		b = g.blobs.get(key, newBlob(key.language, source))
 	}
-	return &File{Path: name, Side: side, blob: b}, nil
+	return &File{Path: name, Side: side, blob: b.outlined()}, nil
 }
 
 func (g *Graph) keyOf(side review.Side, name string) blobKey {

@@ -2,6 +2,7 @@ package graph
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 )
 
@@ -103,30 +104,26 @@ func (o *outline) sort() {
 	slices.SortFunc(o.prose, func(a, b extent) int { return int(a.from - b.from) })
 }
 
-// Around returns the definitions that hold a line, outermost first.
-func (o *outline) Around(line int) []Definition {
-	var around []Definition
-	first, _ := slices.BinarySearch(o.furthest, int32(line))
-	for i := first; i < len(o.Definitions) && o.Definitions[i].Start <= line; i++ {
-		if line <= o.Definitions[i].End {
-			around = append(around, o.Definitions[i])
+// Around yields the definitions that hold a line, outermost first.
+func (o *outline) Around(line int) iter.Seq[*Definition] {
+	return func(yield func(*Definition) bool) {
+		first, _ := slices.BinarySearch(o.furthest, int32(line))
+		for i := first; i < len(o.Definitions) && o.Definitions[i].Start <= line; i++ {
+			if line <= o.Definitions[i].End && !yield(&o.Definitions[i]) {
+				return
+			}
 		}
 	}
-	return around
 }
 
 // Enclosing returns the innermost function or type that holds a line, or else the variable.
-func (o *outline) Enclosing(line int) (Definition, bool) {
-	around := o.Around(line)
-	for _, d := range slices.Backward(around) {
-		if d.Kind != Field && d.Kind != Variable {
-			return d, true
+func (o *outline) Enclosing(line int) (found Definition, ok bool) {
+	for d := range o.Around(line) {
+		if !ok || d.Kind != Field && d.Kind != Variable {
+			found, ok = *d, true
 		}
 	}
-	if len(around) == 0 {
-		return Definition{}, false
-	}
-	return around[0], true
+	return found, ok
 }
 
 // Named returns the definitions of a name.
@@ -152,16 +149,15 @@ func (o *outline) supersOf(owner string) []string {
 }
 
 // ownerAt names the type in which a line stands.
-func (o *outline) ownerAt(line int) string {
-	for _, d := range slices.Backward(o.Around(line)) {
+func (o *outline) ownerAt(line int) (owner string) {
+	for d := range o.Around(line) {
 		if d.Kind.HasMembers() {
-			return d.Name
-		}
-		if d.Owner != "" {
-			return d.Owner
+			owner = d.Name
+		} else if d.Owner != "" {
+			owner = d.Owner
 		}
 	}
-	return ""
+	return owner
 }
 
 // bindingsOf returns the imports that give a name its meaning in the file; for "", those that open a module.
@@ -177,9 +173,12 @@ func (o *outline) bindingsOf(local string) []binding {
 
 // Defines reports whether an occurrence of a name is where it is defined.
 func (o *outline) Defines(use Use) bool {
-	return slices.ContainsFunc(o.Around(use.Line), func(d Definition) bool {
-		return d.Line == use.Line && d.Name == use.Name && (!use.Member || d.Owner == use.Qualifier)
-	})
+	for d := range o.Around(use.Line) {
+		if d.Line == use.Line && d.Name == use.Name && (!use.Member || d.Owner == use.Qualifier) {
+			return true
+		}
+	}
+	return false
 }
 
 // IsImport reports whether an import, or the name of the file's package, stands on the line.

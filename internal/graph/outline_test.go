@@ -110,3 +110,5 @@ func FuzzOutline(f *testing.F) {
 		checkBlob(t, samples[int(which)%len(samples)].path, source)
 	})
 }
+
+func readBlob(l *language, source []byte) *blob { return newBlob(l, source).outlined() }

@@ -27,7 +27,7 @@ func (g *Graph) NewSyntaxErrors(ctx context.Context) ([]review.Claim, error) {
 		if err != nil || head.fault() == nil || head.isUnfinished() {
 			return nil, nil //nolint:nilerr // A file that cannot be read has no provable error.
 		}
-		base := readBlob(head.language, nil)
+		base := newBlob(head.language, nil)
 		if changed.Change != diff.Added {
 			before, err := g.File(review.Base, changed.BasePath())
 			if err != nil || before.language != head.language || before.Limit != "" || before.fault() != nil && len(before.source) > 0 {
@@ -42,8 +42,8 @@ func (g *Graph) NewSyntaxErrors(ctx context.Context) ([]review.Claim, error) {
 // parses is the cheap way to clear a file of the head: it makes no outline, and keeps nothing.
 func (g *Graph) parses(name string) bool {
 	key := g.keyOf(review.Head, name)
-	if cached := g.blobs.find(key); cached != nil {
-		return cached.fault() == nil
+	if cached := g.blobs.get(key, nil); cached != nil {
+		return cached.outlined().fault() == nil
 	}
 	source, err := g.snap.Raw(review.Head, name)
 	if err != nil || len(source) > MaxParseBytes {

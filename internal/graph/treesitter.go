@@ -67,7 +67,7 @@ func (l *language) parse(source []byte) *sitter.Tree {
 
 // treeReader turns a query's matches into an outline.
 type treeReader struct {
-	outline
+	*outline
 	source []byte
 	nodes  []definitionNode
 	supers []extent
@@ -91,7 +91,7 @@ func outlineTree(l *language, source []byte) (*outline, *fault) {
 	depth := uint(maxDepth)
 	cursor.SetMaxStartDepth(&depth)
 
-	r := treeReader{source: source}
+	r := treeReader{outline: &outline{}, source: source}
 	names, captures := query.CaptureNames(), map[string]*sitter.Node{}
 	matches := cursor.Matches(query, tree.RootNode(), source)
 	for match := matches.Next(); match != nil; match = matches.Next() {
@@ -102,7 +102,7 @@ func outlineTree(l *language, source []byte) (*outline, *fault) {
 		r.read(captures)
 	}
 	r.nest()
-	return &r.outline, firstFault(tree.RootNode())
+	return r.outline, firstFault(tree.RootNode())
 }
 
 func extentOf(node *sitter.Node) extent {
