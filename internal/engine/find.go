@@ -42,7 +42,7 @@ func (r *round) find(ctx context.Context, pt *part) ([]review.Assignment, error)
 }
 
 func (r *round) findOne(ctx context.Context, w worker.Worker, pt *part, turn *turn, done *store.Finished) error {
-	if err := r.gather(ctx); err != nil {
+	if err := r.gather(ctx, r.parts...); err != nil {
 		return err
 	}
 	l, _ := r.lens(done.Assignment.Lens)

@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"math"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/tribunal-review/tribunal/internal/answer"
-	"github.com/tribunal-review/tribunal/internal/evidence"
 	"github.com/tribunal-review/tribunal/internal/frame"
 	"github.com/tribunal-review/tribunal/internal/prompt"
 	"github.com/tribunal-review/tribunal/internal/review"
@@ -59,43 +61,29 @@ func (p *Pass) shardBytes() (int, error) {
 	return min(shard.DefaultBytes, room/2), nil
 }
 
-// gather gives each part its evidence and the shared text of its prompts, once.
-func (p *Pass) gather(ctx context.Context) error {
+// gather gives parts their evidence and the shared text of their prompts, once.
+func (p *Pass) gather(ctx context.Context, parts ...*part) error {
 	p.gathering.Lock()
 	defer p.gathering.Unlock()
-	if p.gathered {
-		return nil
+	parts = slices.DeleteFunc(slices.Clone(parts), func(pt *part) bool { return pt.sharedHash != "" })
+	shards := slices.DeleteFunc(slices.Clone(parts), func(pt *part) bool { return pt.ID == overview || pt.ID == facts })
+	if err := p.fillPackets(ctx, shards); err != nil {
+		return err
 	}
-	room, _ := p.room()
-	if !p.req.NoEvidence && !p.rec.Run.Rules.AnalyzersOnly {
-		shards := make([]shard.Shard, len(p.shards()))
-		for i, pt := range p.shards() {
-			shards[i] = pt.Shard
-		}
-		packets, err := evidence.Gather(ctx, p.snap, p.graph, shards, evidence.Limits{MaxBytes: evidenceCap(room)})
-		if err != nil {
-			return fmt.Errorf("gathering evidence: %w", err)
-		}
-		for i, packet := range packets {
-			p.parts[i].packet = packet
-		}
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, pt := range parts {
+		group.Go(func() error {
+			if pt.ID == overview {
+				room, _ := p.room()
+				p.outline(min(room, overviewBytes))
+			}
+			pt.shared = prompt.Shared(prompt.Shard{Files: pt.Files, Evidence: pt.packet, Instructions: p.instructions(pt)})
+			pt.sharedHash = review.Hash(pt.shared)
+			return nil
+		})
 	}
-	p.outline(min(room, overviewBytes))
-	for _, pt := range p.parts {
-		pt.shared = prompt.Shared(prompt.Shard{Files: pt.Files, Evidence: pt.packet, Instructions: p.instructions(pt)})
-		pt.sharedHash = review.Hash(pt.shared)
-	}
-	p.gathered = true
-	return nil
-}
-
-// evidenceCap is what a small context leaves for evidence beside a full shard; zero is no cap.
-func evidenceCap(room int) int {
-	left := (room - min(shard.DefaultBytes, room/2)*5/4) * 3 / 4
-	if left >= 64<<10 {
-		return 0
-	}
-	return max(left, 1)
+	return group.Wait()
 }
 
 // instructions are the agent instruction files above a part's paths, where config

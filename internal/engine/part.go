@@ -29,12 +29,9 @@ type part struct {
 	shared, sharedHash string
 }
 
-// split cuts the snapshot into parts, unless it is already cut to that size.
+// split cuts the snapshot into parts.
 func (p *Pass) split(size int) {
-	if p.parts != nil && p.rec.Plan.ShardBytes == size && p.gathered {
-		return
-	}
-	p.parts, p.byID, p.byPath, p.gathered = nil, map[string]*part{}, map[string][]*part{}, false
+	p.parts, p.byID, p.byPath = nil, map[string]*part{}, map[string][]*part{}
 	for _, s := range shard.Split(p.snap.Files, size) {
 		pt := &part{Shard: s, hunks: s.Ledger()}
 		p.parts = append(p.parts, pt)

@@ -43,7 +43,6 @@ type Pass struct {
 	ignored func() ignoreFile
 
 	gathering sync.Mutex
-	gathered  bool
 	driving   sync.Mutex
 	purse     *purse
 	// reusable remembers, by key, the look-ups of stored results.
@@ -87,10 +86,11 @@ func Plan(ctx context.Context, st *store.Store, req Request) (*Pass, error) {
 	}
 	p.split(size)
 	p.rec = &review.Record{Review: req.Review, Run: p.newRun(ctx)}
-	if err := p.gather(ctx); err != nil {
+	p.rec.Plan = &review.Plan{ShardBytes: size, PatchBlob: review.Hash(string(p.snap.Patch()))}
+	if err := p.gather(ctx, p.parts...); err != nil {
 		return nil, err
 	}
-	p.plan(size)
+	p.plan()
 	if err := p.recall(ctx, true); err != nil {
 		return nil, err
 	}
@@ -139,6 +139,9 @@ func (p *Pass) Start(ctx context.Context) (created bool, err error) {
 	}
 	// Storing has applied the latest marks, and sorted the findings again.
 	p.opening = newView(p.rec)
+	if err := p.keepPackets(ctx); err != nil {
+		return true, err
+	}
 	return true, p.store.PutBlobs(ctx, id, map[string][]byte{p.rec.Plan.PatchBlob: p.snap.Patch()})
 }
 

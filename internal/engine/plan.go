@@ -13,11 +13,9 @@ import (
 const intentLens = "intent"
 
 // plan records the files, shards and ledger, and assigns every analyzer and lens.
-func (p *Pass) plan(shardBytes int) {
-	plan := &review.Plan{
-		Files: p.snap.Ledger(), Shards: []review.Shard{}, Ledger: []review.Hunk{}, Lenses: p.req.Lenses,
-		ShardBytes: shardBytes, PatchBlob: review.Hash(string(p.snap.Patch())),
-	}
+func (p *Pass) plan() {
+	plan := p.rec.Plan
+	plan.Files, plan.Shards, plan.Ledger, plan.Lenses = p.snap.Ledger(), []review.Shard{}, []review.Hunk{}, p.req.Lenses
 	for _, pt := range p.shards() {
 		s := review.Shard{ID: pt.ID, Paths: pt.Paths(), Evidence: []review.Span{}, Bytes: len(pt.shared)}
 		if pt.packet != nil {
@@ -26,7 +24,6 @@ func (p *Pass) plan(shardBytes int) {
 		plan.Shards = append(plan.Shards, s)
 		plan.Ledger = append(plan.Ledger, pt.hunks...)
 	}
-	p.rec.Plan = plan
 
 	p.rec.Assignments = []review.Assignment{}
 	for _, l := range p.req.Lenses {

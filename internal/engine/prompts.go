@@ -42,9 +42,6 @@ func (p *Pass) Prompts(lensID string) ([]worker.Prompt, error) {
 // gets the only shard, or else the overview.
 func (p *Pass) Prompt(ctx context.Context, assignmentID string) (worker.Prompt, error) {
 	a, batch, err := p.assignment(ctx, assignmentID)
-	if err == nil {
-		err = p.gather(ctx)
-	}
 	if err != nil {
 		return worker.Prompt{}, err
 	}
@@ -58,6 +55,9 @@ func (p *Pass) Prompt(ctx context.Context, assignmentID string) (worker.Prompt, 
 		pt = p.parts[0]
 	case pt == nil:
 		pt = p.byID[overview]
+	}
+	if err := p.gather(ctx, pt); err != nil {
+		return worker.Prompt{}, err
 	}
 	if a.Kind == review.Verify {
 		return p.prompt(r, pt, p.profile(r).Verify(p.verifyTask(a, batch))), nil

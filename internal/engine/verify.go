@@ -184,7 +184,7 @@ func batchOf(a review.Assignment, findings []review.Finding) []review.Finding {
 // verifyBatch gets rulings from stored results where they hold, and from the
 // verifier for the rest. Those from the store are returned even where it fails.
 func (r *round) verifyBatch(ctx context.Context, pt *part, batch []review.Finding, done *store.Finished) ([]review.Ruling, error) {
-	if err := r.gather(ctx); err != nil {
+	if err := r.gather(ctx, r.parts...); err != nil {
 		return nil, err
 	}
 	a, w := done.Assignment, r.workerFor(done.Assignment)

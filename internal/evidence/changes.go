@@ -69,16 +69,16 @@ func newChange(s graph.Symbol, changed lines, weight float64) change {
 func touched(f *graph.File, changed lines) []graph.Definition {
 	found := enclosing(f, changed)
 	for _, inner := range slices.Clone(found) {
-		for _, d := range f.Around(inner.Line) {
+		for d := range f.Around(inner.Line) {
 			if inner.Local && d.Kind.Callable() && !d.Local || d.Kind == graph.Interface && d.Name == inner.Owner {
-				found = append(found, d)
+				found = append(found, *d)
 			}
 		}
 	}
 	for line := changed.start; line <= changed.end; line++ {
-		for _, d := range f.Around(line) {
+		for d := range f.Around(line) {
 			if (d.Kind == graph.Field || d.Kind == graph.Variable) && line == max(d.Line, changed.start) {
-				found = append(found, d)
+				found = append(found, *d)
 			}
 		}
 	}
@@ -89,9 +89,9 @@ func touched(f *graph.File, changed lines) []graph.Definition {
 // borders on an insertion or a removal is not among them.
 func enclosing(f *graph.File, changed lines) []graph.Definition {
 	if changed.count() == 0 {
-		for _, d := range slices.Backward(f.Around(changed.start)) {
+		for _, d := range slices.Backward(slices.Collect(f.Around(changed.start))) {
 			if d.Start < changed.start && d.Kind != graph.Field {
-				return []graph.Definition{d}
+				return []graph.Definition{*d}
 			}
 		}
 		// A body with no closing line ends just above what was removed from it.

@@ -81,7 +81,7 @@ func newGathering(snap *snapshot.Snapshot, g *graph.Graph, s shard.Shard, budget
 		one.read(f)
 	}
 	one.changed = changesIn(one.sources)
-	one.names = namesIn(one.sources, one.changed)
+	one.names = one.withoutSecrets(namesIn(one.sources, one.changed))
 	one.limit()
 	return one
 }
@@ -107,11 +107,13 @@ func (g *gathering) packet(ctx context.Context, hits *graph.Hits) (*Packet, erro
 	g.leadToSimilar()
 
 	page := g.fill()
-	packet := &Packet{Unshown: page.unshown(g.sources), References: g.references()}
-	var err error
-	if packet.Pieces, err = page.pieces(g.snap); err != nil {
-		return nil, err
+	packet := &Packet{Pieces: page.pieces(), Unshown: page.unshown(g.sources), References: g.references()}
+	// These name definitions, and a secret can stand where a name does, as a key of a map.
+	for _, note := range g.notes.lines() {
+		packet.Notes = append(packet.Notes, g.snap.Mask(note))
 	}
-	packet.Notes = g.notes.lines()
-	return packet, nil
+	for i := range packet.Pieces {
+		packet.Pieces[i].Why = g.snap.Mask(packet.Pieces[i].Why)
+	}
+	return packet, Read(ctx, g.snap, []*Packet{packet})
 }

@@ -181,6 +181,21 @@ func TestVeryLongLinesAndSecretsStayOut(t *testing.T) {
 	wantNote(t, packet, "Very long lines left out: a.py")
 }
 
+func TestNoReasonNamesASecret(t *testing.T) {
+	token := "ghp_" + "Zr8Kq2Lw9Xv4Bn7Mc1Td6Hy3Fp5Gs0JuAe8W"
+	for name, c := range map[string]struct{ secret, other, before, changed, after string }{
+		"in a string":   {token, "b.go", "package a\nfunc B() string { return \"%s\" }\n", "a.go", "package a\nvar token = \"%s\"\n"},
+		"by its file":   {"Zq81kkPwlm", "old.env", "OLD=%s\n", "new.env", "NEW=%s\n"},
+		"as a function": {token, "b.js", "import { check } from './a';\nexport function %s() { check(); }\n", "a.js", "export function check() {} // %s\n"},
+	} {
+		base := files{c.other: fmt.Sprintf(c.before, c.secret)}
+		head := files{c.other: base[c.other], c.changed: fmt.Sprintf(c.after, c.secret)}
+		if shown := fmt.Sprint(*gatherOne(t, base, head, evidence.Limits{})); strings.Contains(shown, c.secret) {
+			t.Errorf("a secret %s is shown: %s", name, shown)
+		}
+	}
+}
+
 func TestWindowsLineEndsAndByteOrderMarkChangeNothing(t *testing.T) {
 	for _, fixture := range []string{"go", "python", "typescript"} {
 		base, head := sides(t, "testdata/"+fixture+".txtar")

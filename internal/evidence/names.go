@@ -5,8 +5,11 @@ import (
 	"math/bits"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/tribunal-review/tribunal/internal/graph"
+	"github.com/tribunal-review/tribunal/internal/secret"
+	"github.com/tribunal-review/tribunal/internal/snapshot"
 )
 
 const (
@@ -139,6 +142,24 @@ func usagesIn(f *graph.File, changed lines) []usage {
 		}
 	}
 	return usages
+}
+
+// withoutSecrets drops each name that masking takes out of its line. Names come from
+// unmasked source, and reach the prompt in the reasons for pieces.
+func (g *gathering) withoutSecrets(names []*name) []*name {
+	texts := map[*graph.File]*snapshot.Text{}
+	return slices.DeleteFunc(names, func(n *name) bool {
+		at := n.usages[0]
+		if texts[at.file] == nil {
+			text, err := g.snap.Text(at.file.Side, at.file.Path)
+			if err != nil {
+				return true
+			}
+			texts[at.file] = text
+		}
+		line := strings.Join(texts[at.file].Lines(at.Line, at.Line), "")
+		return secret.IsMasked(line) && !strings.Contains(line, n.text)
+	})
 }
 
 // limit drops the names and changed definitions past what one shard follows.

@@ -20,7 +20,8 @@ type Packet struct {
 // Piece is a run of masked source lines, one for each line of its span.
 type Piece struct {
 	review.Span
-	Lines []string
+	// Lines are not stored with a packet: Read gives them back.
+	Lines []string `json:"-"`
 }
 
 // Reference is a citation in an added line, and what it resolves to.

@@ -2,13 +2,11 @@ package evidence
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/tribunal-review/tribunal/internal/graph"
 	"github.com/tribunal-review/tribunal/internal/review"
-	"github.com/tribunal-review/tribunal/internal/snapshot"
 )
 
 const (
@@ -77,25 +75,18 @@ func (p *page) cover(f *graph.File, line int) {
 	}
 }
 
-// pieces reads the shown lines, masked, with the head of each file before its base.
-func (p *page) pieces(snap *snapshot.Snapshot) ([]Piece, error) {
+// pieces lists the shown lines, with the head of each file before its base.
+func (p *page) pieces() []Piece {
 	var pieces []Piece
 	for _, key := range slices.SortedFunc(maps.Keys(p.sheets), func(a, b sheetKey) int {
 		return cmp.Or(cmp.Compare(a.path, b.path), cmp.Compare(b.side, a.side))
 	}) {
 		sheet := p.sheets[key]
 		for _, run := range sheet.runs() {
-			text, err := snap.Lines(key.side, key.path, run.start, run.end)
-			if err != nil {
-				return nil, fmt.Errorf("read evidence from %s: %w", key.path, err)
-			}
-			span := review.Span{Path: key.path, Side: key.side, Start: run.start, End: run.start + len(text) - 1, Why: sheet.why(run)}
-			if len(text) > 0 {
-				pieces = append(pieces, Piece{span, text})
-			}
+			pieces = append(pieces, Piece{Span: review.Span{Path: key.path, Side: key.side, Start: run.start, End: run.end, Why: sheet.why(run)}})
 		}
 	}
-	return pieces, nil
+	return pieces
 }
 
 // unshown returns the surroundings of the edits to code that have some, and got none of them shown.

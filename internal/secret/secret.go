@@ -15,6 +15,9 @@ const tokenStart = "[masked:"
 // Token is the text that stands in for a secret.
 func Token(rule string) string { return tokenStart + rule + "]" }
 
+// IsMasked reports whether a text holds a Token.
+func IsMasked(text string) bool { return strings.Contains(text, tokenStart) }
+
 // Hit is a secret that was found.
 type Hit struct {
 	// Line counts from 1.

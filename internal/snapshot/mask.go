@@ -76,6 +76,9 @@ func (s *Snapshot) maskHunks(f *diff.File, read func(side review.Side, path stri
 	return added
 }
 
+// Mask masks text that was made from unmasked source.
+func (s *Snapshot) Mask(text string) string { return s.masker.Mask(text) }
+
 func (s *Snapshot) maskFor(side review.Side, path string, data []byte) *secret.File {
 	file := s.masker.File(maskName(s.File(path), path), data)
 	file.Partial = s.Scope == review.Patch && s.Partial(side, path)

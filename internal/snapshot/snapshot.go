@@ -3,7 +3,6 @@
 package snapshot
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -161,28 +160,6 @@ func (s *Snapshot) RawAt(tree, path string) ([]byte, error) {
 		return nil, fmt.Errorf("%s is no file: %w", path, fs.ErrNotExist)
 	}
 	return asUTF8(object.Data), err
-}
-
-// Lines returns lines start to end of a file, masked and without line endings.
-// They count from 1 and are clamped to the file; an end of 0 is the last line.
-func (s *Snapshot) Lines(side review.Side, path string, start, end int) ([]string, error) {
-	data, err := s.Raw(side, path)
-	if err != nil {
-		return nil, err
-	}
-	file := s.maskFor(side, path, data)
-	var lines []string
-	number := 0
-	for line := range bytes.Lines(data) {
-		if number++; end > 0 && number > end {
-			break
-		}
-		if number >= start {
-			masked, _ := file.Line(number, string(trimEnding(line)))
-			lines = append(lines, readable(masked))
-		}
-	}
-	return lines, nil
 }
 
 // maxMessages bounds the commit messages, in commits and in bytes.

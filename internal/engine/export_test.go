@@ -1,0 +1,3 @@
+package engine
+
+func (p *Pass) EvidenceKey() string { return p.evidenceKey() }
