@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -44,8 +45,8 @@ func parseIgnored(text []byte) ([]review.Ignored, error) {
 		return nil, nil
 	}
 	origin := Origin{Layer: Repository, Source: IgnoreFile}
-	if bytes.Count(text, []byte("{")) > maxIgnoreObjects {
-		return nil, &Error{Origin: origin, Err: fmt.Errorf("the file holds more than the limit of %d objects; remove entries that no longer match", maxIgnoreObjects)}
+	if err := textfile.CheckJSON(text, maxIgnoreObjects); err != nil {
+		return nil, &Error{Origin: origin, Err: fmt.Errorf("%w; remove entries that no longer match", err)}
 	}
 	document := ignoreDocument{Version: Version}
 	decoder := json.NewDecoder(bytes.NewReader(text))
@@ -54,8 +55,12 @@ func parseIgnored(text []byte) ([]review.Ignored, error) {
 	if _, end := decoder.Token(); err == nil && !errors.Is(end, io.EOF) {
 		err = errors.New("text follows the document")
 	}
+	lineAt := func(offset int64) int { return 1 + bytes.Count(text[:min(int(offset), len(text))], []byte("\n")) }
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		origin.Line = 1 + bytes.Count(text[:min(int(syntax.Offset), len(text))], []byte("\n"))
+		origin.Line = lineAt(syntax.Offset)
+	} else if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		origin.Line = lineAt(wrong.Offset)
+		err = fmt.Errorf("%s cannot be a JSON %s", cmp.Or(wrong.Field, "the document"), wrong.Value)
 	}
 	switch {
 	case document.Version != Version:

@@ -7,8 +7,11 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// maxGroups bounds a glob's groups in braces: matching tries every combination of their choices.
-const maxGroups = 6
+// Limits on a glob's braces: matching tries every combination of their choices.
+const (
+	maxGroups       = 6
+	maxCombinations = 1000
+)
 
 // CheckGlob says why a glob that somebody wrote cannot be used.
 func CheckGlob(glob string) error {
@@ -17,6 +20,8 @@ func CheckGlob(glob string) error {
 		return fmt.Errorf("%q is not a valid glob", glob)
 	case strings.Count(glob, "{") > maxGroups:
 		return fmt.Errorf("the glob %.60q has more than the limit of %d groups in braces: split it", glob, maxGroups)
+	case combinations(glob) > maxCombinations:
+		return fmt.Errorf("the braces of the glob %.60q give more than the limit of %d combinations: split it", glob, maxCombinations)
 	case strings.TrimLeft(glob, "“”„‘’") != glob:
 		return fmt.Errorf("the glob %.60q starts with a curly quote: use straight ones", glob)
 	}
@@ -27,6 +32,15 @@ func CheckGlob(glob string) error {
 		}
 	}
 	return nil
+}
+
+// combinations is an upper bound on the globs that the braces stand for.
+func combinations(glob string) float64 {
+	product := 1.0
+	for _, group := range strings.Split(glob, "{")[1:] {
+		product *= float64(1 + strings.Count(group, ","))
+	}
+	return product
 }
 
 // SplitList splits at commas, except inside the braces of a glob.

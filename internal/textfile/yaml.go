@@ -56,25 +56,33 @@ func hidesSyntax(t *token.Token) bool {
 	return found && (before == "" || before == "-" || strings.HasSuffix(before, ":"))
 }
 
-// checkSize counts keys, and the nesting of brackets and of dashes on one line.
+// checkSize counts keys, and nesting by indentation and by brackets.
 func checkSize(tokens token.Tokens) (line int, err error) {
-	keys, brackets, dashes := 0, 0, 0
+	var columns []int
+	var brackets []token.Type
+	colons, commas := 0, 0
 	for _, t := range tokens {
 		switch t.Type {
 		case token.MappingValueType:
-			keys++
+			colons++
 		case token.SequenceStartType, token.MappingStartType:
-			brackets++
+			brackets = append(brackets, t.Type)
 		case token.SequenceEndType, token.MappingEndType:
-			brackets--
+			brackets = brackets[:max(len(brackets)-1, 0)]
+		case token.CollectEntryType:
+			// In braces, a key needs no colon.
+			if len(brackets) > 0 && brackets[len(brackets)-1] == token.MappingStartType {
+				commas++
+			}
 		}
-		if dashes++; t.Type != token.SequenceEntryType || t.Prev == nil || t.Prev.Position.Line != t.Position.Line {
-			dashes = 0
+		if len(brackets) == 0 && (t.Type == token.SequenceEntryType || t.NextType() == token.MappingValueType) {
+			outer, _ := slices.BinarySearch(columns, t.Position.Column)
+			columns = append(columns[:outer], t.Position.Column)
 		}
 		switch {
-		case brackets+dashes > MaxNesting:
+		case len(columns)+len(brackets) > MaxNesting:
 			return t.Position.Line, fmt.Errorf("nested deeper than the limit of %d", MaxNesting)
-		case keys > MaxKeys:
+		case max(colons, commas) > MaxKeys:
 			return t.Position.Line, fmt.Errorf("more than the limit of %d keys", MaxKeys)
 		}
 	}

@@ -4,15 +4,24 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/bmatcuk/doublestar/v4"
 )
 
 func TestYAMLPastItsLimitsIsRefused(t *testing.T) {
+	indented := ""
+	for depth := range MaxNesting + 1 {
+		indented += strings.Repeat(" ", depth) + "a:\n"
+	}
 	for text, want := range map[string]string{
-		"a: 1\nb:\n" + strings.Repeat("- ", 10000): "3 nested deeper",
-		strings.Repeat("[", 10000):                 "1 nested deeper",
-		strings.Repeat("a: 1\n", MaxKeys+1):        "5001 more than the limit",
-		"a: 1\n---\nb: 2\n":                        "3 a second YAML document",
-		"a: [[1], [2]]\n":                          "0 <nil>",
+		indented:                                    "33 nested deeper",
+		strings.Repeat("- a:\n    b: 1\n", 100):     "0 <nil>",
+		"{" + strings.Repeat("a,", MaxKeys+1) + "}": "1 more than the limit",
+		"a: 1\nb:\n" + strings.Repeat("- ", 10000):  "3 nested deeper",
+		strings.Repeat("[", 10000):                  "1 nested deeper",
+		strings.Repeat("a: 1\n", MaxKeys+1):         "5001 more than the limit",
+		"a: 1\n---\nb: 2\n":                         "3 a second YAML document",
+		"a: [[1], [2]]\n":                           "0 <nil>",
 	} {
 		if _, line, err := YAML(text); !strings.HasPrefix(fmt.Sprint(line, " ", err), want) {
 			t.Errorf("%.20q: got line %d, %v; want %s", text, line, err, want)
@@ -23,7 +32,8 @@ func TestYAMLPastItsLimitsIsRefused(t *testing.T) {
 func TestCheckGlob(t *testing.T) {
 	for glob, ok := range map[string]bool{
 		"{a,b}/**/*.{c,h}": true, `app/\[id\]/*`: true,
-		"[": false, " ": false, strings.Repeat("{,}", 40): false, `api\gen`: false, `api\*`: false, "“api/**”": false,
+		"[": false, " ": false, strings.Repeat("{,}", 40): false, strings.Repeat("{a,b,c,d}", 5): false,
+		`api\gen`: false, `api\*`: false, "“api/**”": false,
 	} {
 		if err := CheckGlob(glob); (err == nil) != ok {
 			t.Errorf("%q: got %v", glob, err)
@@ -41,4 +51,18 @@ func TestANoBreakSpaceIsRefusedOnlyWhereItHidesSyntax(t *testing.T) {
 			t.Errorf("%q: got %v", text, err)
 		}
 	}
+}
+
+func FuzzYAML(f *testing.F) {
+	f.Add("a:\n  - {b: [c], d}\n? e\n: &f |\n  g\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		if root, _, err := YAML(text); root != nil && err != nil {
+			t.Errorf("both a document and %v", err)
+		}
+		for _, glob := range SplitList(text) {
+			if CheckGlob(glob) == nil && !doublestar.ValidatePattern(glob) {
+				t.Errorf("%q passed", glob)
+			}
+		}
+	})
 }
