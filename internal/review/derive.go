@@ -20,7 +20,7 @@ func Derive(findings []Finding, rules Rules) {
 			into.absorb(f)
 		}
 	}
-	slices.SortStableFunc(findings, reportOrder)
+	sortForReport(findings)
 }
 
 // unmergeStrays shows again each finding of a run that is merged into nothing, or into itself.
@@ -192,11 +192,25 @@ func (f *Finding) Standing() int {
 	return 100*group + 10*(Critical.Rank()-f.Severity.Rank()) + statusOrder(f.Status)
 }
 
-func reportOrder(a, b Finding) int {
-	return cmp.Or(
-		cmp.Compare(a.Standing(), b.Standing()),
-		cmp.Compare(a.Path, b.Path),
-		cmp.Compare(a.Line, b.Line),
-		cmp.Compare(a.ID, b.ID),
-	)
+// sortForReport sorts small keys and then moves each finding once: a finding is too large to be compared by value.
+func sortForReport(findings []Finding) {
+	type key struct{ standing, index int }
+	keys := make([]key, len(findings))
+	for i := range findings {
+		keys[i] = key{findings[i].Standing(), i}
+	}
+	slices.SortFunc(keys, func(x, y key) int {
+		a, b := &findings[x.index], &findings[y.index]
+		return cmp.Or(cmp.Compare(x.standing, y.standing), cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line), cmp.Compare(a.ID, b.ID), x.index-y.index)
+	})
+	for first := range keys {
+		// Each cycle of the permutation is walked once.
+		for at := first; keys[at].index != at; {
+			from := keys[at].index
+			if keys[at].index = at; from != first {
+				findings[at], findings[from] = findings[from], findings[at]
+				at = from
+			}
+		}
+	}
 }

@@ -174,8 +174,12 @@ func (f *Finding) Paths() []string {
 	for _, l := range f.Related {
 		add(l.Path)
 	}
+	// Suspects may be thousands, and differ from each other.
+	cited := len(paths)
 	for _, path := range f.Suspects {
-		add(path)
+		if !slices.Contains(paths[:cited], path) {
+			paths = append(paths, path)
+		}
 	}
 	return paths
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/tribunal-review/tribunal/internal/review"
@@ -21,8 +20,16 @@ func (t *tx) assignment(id string) (review.Assignment, error) {
 }
 
 // Assignments lists a run's assignments in the order in which they were planned.
-func (s *Store) Assignments(ctx context.Context, runID string) ([]review.Assignment, error) {
-	return documents[review.Assignment](s.look(ctx), `SELECT doc FROM assignments WHERE run_id = ? ORDER BY position`, runID)
+func (s *Store) Assignments(ctx context.Context, runID string) (all []review.Assignment, err error) {
+	err = s.read(ctx, func(t *tx) (err error) {
+		all, _, err = t.assignments(runID)
+		return err
+	})
+	return all, err
+}
+
+func (t *tx) assignments(runID string) ([]review.Assignment, []version[review.Assignment], error) {
+	return t.shelves.assignments.read(t, "assignments", where("run_id = ?", runID), " ORDER BY position")
 }
 
 // AmendAssignment lets fn change one assignment, in one transaction.
@@ -155,9 +162,9 @@ func (t *tx) addAssignment(a review.Assignment) error {
 	if err != nil {
 		return err
 	}
-	added, err := t.affect(`INSERT INTO assignments (id, run_id, position, holder, doc)
-		VALUES (?, ?, (SELECT coalesce(max(position), 0) + 1 FROM assignments WHERE run_id = ?), ?, ?) ON CONFLICT DO NOTHING`,
-		a.ID, a.RunID, a.RunID, holder(a), doc)
+	added, err := t.affect(`INSERT INTO assignments (id, run_id, position, holder, digest, doc)
+		VALUES (?, ?, (SELECT coalesce(max(position), 0) + 1 FROM assignments WHERE run_id = ?), ?, ?, ?) ON CONFLICT DO NOTHING`,
+		a.ID, a.RunID, a.RunID, holder(a), digestOf(doc), doc)
 	if err != nil || added == 0 {
 		return err
 	}
@@ -170,7 +177,7 @@ func (t *tx) updateAssignment(a review.Assignment, newReport bool) error {
 	if err != nil {
 		return err
 	}
-	if err := t.exec(`UPDATE assignments SET holder = ?, doc = ? WHERE id = ?`, holder(a), doc, a.ID); err != nil || !newReport {
+	if err := t.exec(`UPDATE assignments SET holder = ?, digest = ?, doc = ? WHERE id = ?`, holder(a), digestOf(doc), doc, a.ID); err != nil || !newReport {
 		return err
 	}
 	if err := t.unindex(a.RunID, a.ID); err != nil {
@@ -179,17 +186,19 @@ func (t *tx) updateAssignment(a review.Assignment, newReport bool) error {
 	return t.index(a.RunID, a.ID, a.Report)
 }
 
-func (t *tx) saveAssignments(r *review.Record, before map[string]string) error {
+func (t *tx) saveAssignments(r *review.Record, before map[string]version[review.Assignment]) error {
+	kept := make(map[string]bool, len(r.Assignments))
 	for _, a := range r.Assignments {
 		old, known := before[a.ID]
+		kept[a.ID] = true
 		if !known {
 			if err := t.addAssignment(a); err != nil {
 				return err
 			}
 			continue
 		}
-		doc, err := encode(a)
-		if err == nil && doc != old {
+		doc, err := old.changed(&a)
+		if doc != "" {
 			t.emit(KindAssignment, a.RunID, a.ID, false)
 			err = t.updateAssignment(a, true)
 		}
@@ -198,7 +207,7 @@ func (t *tx) saveAssignments(r *review.Record, before map[string]string) error {
 		}
 	}
 	for id := range before {
-		if slices.ContainsFunc(r.Assignments, func(a review.Assignment) bool { return a.ID == id }) {
+		if kept[id] {
 			continue
 		}
 		t.emit(KindAssignment, r.Run.ID, id, true)

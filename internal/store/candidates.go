@@ -16,16 +16,19 @@ func (s *Store) Candidates(ctx context.Context, runID string, assignmentIDs ...s
 }
 
 // CandidateLog returns every version of those candidates, as they arrived.
-func (s *Store) CandidateLog(ctx context.Context, runID string, assignmentIDs ...string) ([]review.Candidate, error) {
-	return s.look(ctx).candidateLog(runID, assignmentIDs)
+func (s *Store) CandidateLog(ctx context.Context, runID string, assignmentIDs ...string) (log []review.Candidate, err error) {
+	err = s.read(ctx, func(t *tx) (err error) {
+		log, err = t.candidateLog(runID, assignmentIDs)
+		return err
+	})
+	return log, err
 }
 
 func (t *tx) candidateLog(runID string, assignmentIDs []string) ([]review.Candidate, error) {
-	var c clauses
-	c.add("a.run_id = ?", runID)
-	among(&c, "c.assignment_id IN %s", assignmentIDs)
-	return documents[review.Candidate](t,
-		`SELECT c.doc FROM candidates c JOIN assignments a ON a.id = c.assignment_id`+c.where()+` ORDER BY c.seq`, c.args...)
+	of := where("run_id = ?", runID)
+	among(&of, "id IN %s", assignmentIDs)
+	log, _, err := t.shelves.candidates.read(t, "candidates", where("assignment_id IN (SELECT id FROM assignments"+of.where()+")", of.args...), " ORDER BY seq")
+	return log, err
 }
 
 func current(log []review.Candidate) []review.Candidate {
@@ -62,7 +65,11 @@ func (s *Store) AmendCandidates(ctx context.Context, assignmentID string,
 func (t *tx) addCandidates(assignmentID string, candidates []review.Candidate) error {
 	for _, c := range candidates {
 		c.AssignmentID = assignmentID
-		if err := t.put(`INSERT INTO candidates (assignment_id, doc) VALUES (?, ?)`, c, assignmentID); err != nil {
+		doc, err := encode(c)
+		if err != nil {
+			return err
+		}
+		if err := t.exec(`INSERT INTO candidates (assignment_id, digest, doc) VALUES (?, ?, ?)`, assignmentID, digestOf(doc), doc); err != nil {
 			return err
 		}
 	}

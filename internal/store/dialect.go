@@ -63,12 +63,11 @@ func (s *Store) connectSQLite(dir string) error {
 		"_txlock": {"immediate"},
 		"_pragma": {"busy_timeout(" + strconv.FormatInt(busyWait.Milliseconds(), 10) + ")", "synchronous(normal)", "foreign_keys(on)"},
 	}.Encode()}
-	if s.readers, err = sql.Open("sqlite", source.String()); err != nil {
+	connector, err := sqlite.NewConnector(source.String())
+	if err != nil {
 		return err
 	}
-	if s.writers, err = sql.Open("sqlite", source.String()); err != nil {
-		return err
-	}
+	s.readers, s.writers = sql.OpenDB(preparing{connector}), sql.OpenDB(preparing{connector})
 	limit(s.readers, 4)
 	limit(s.writers, 1)
 	s.dialect = &dialect{

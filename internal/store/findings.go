@@ -50,7 +50,12 @@ func (s *Store) Findings(ctx context.Context, filter FindingFilter) (findings []
 	}
 	c := filter.clauses()
 	err = s.read(ctx, func(t *tx) (err error) {
-		ids, err := t.ids(`SELECT id FROM findings`+c.where()+` ORDER BY standing, path, line, id`, c.args...)
+		order := ` ORDER BY standing, path, line, id`
+		if len(filter.IDs) > 0 {
+			// As an expression, the order cannot draw the planner into scanning the run for a few ids.
+			order = ` ORDER BY standing + 0, path, line, id`
+		}
+		ids, err := t.ids(`SELECT id FROM findings`+c.where()+order, c.args...)
 		if err == nil && filter.Text != "" {
 			ids, err = t.matching(filter.RunID, filter.Text, ids)
 		}
@@ -67,11 +72,13 @@ func (s *Store) Findings(ctx context.Context, filter FindingFilter) (findings []
 	return findings, total, err
 }
 
+// idsAtOnce is the most ids that one statement names.
+const idsAtOnce = 500
+
 // findingsByID reads some of a run's findings, in the order of their ids.
 func (t *tx) findingsByID(runID string, ids []string) ([]review.Finding, error) {
-	const atOnce = 500
 	docs := make([]string, 0, len(ids))
-	for some := range slices.Chunk(ids, atOnce) {
+	for some := range slices.Chunk(ids, idsAtOnce) {
 		var c clauses
 		c.add("run_id = ?", runID)
 		among(&c, "id IN %s", some)
@@ -179,8 +186,7 @@ func (s *Store) History(ctx context.Context, reviewID, id string) (history []rev
 		if err != nil || last[0].RunID == place.RunID {
 			return err
 		}
-		marks, err := t.marks(reviewID)
-		fold(last, marks, place.RunID)
+		err = t.foldMarks(reviewID, last, place.RunID)
 		review.Derive(last, review.Rules{FailOn: review.None})
 		return err
 	})

@@ -108,6 +108,24 @@ func (t *tx) marks(reviewID string) ([]review.Mark, error) {
 	return documents[review.Mark](t, `SELECT doc FROM marks WHERE review_id = ? ORDER BY seq`, reviewID)
 }
 
+// foldMarks is fold that reads only these findings' marks.
+func (t *tx) foldMarks(reviewID string, findings []review.Finding, runID string) error {
+	for some := range slices.Chunk(findings, idsAtOnce) {
+		ids := make([]string, len(some))
+		for i := range some {
+			ids[i] = some[i].ID
+		}
+		c := where("review_id = ?", reviewID)
+		among(&c, "finding_id IN %s", ids)
+		marks, err := documents[review.Mark](t, `SELECT doc FROM marks`+c.where()+` ORDER BY seq`, c.args...)
+		if err != nil {
+			return err
+		}
+		fold(some, marks, runID)
+	}
+	return nil
+}
+
 func marksByFinding(marks []review.Mark) map[string][]review.Mark {
 	byFinding := map[string][]review.Mark{}
 	for _, m := range marks {

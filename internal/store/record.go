@@ -2,8 +2,6 @@ package store
 
 import (
 	"context"
-	"fmt"
-	"slices"
 
 	"github.com/tribunal-review/tribunal/internal/review"
 )
@@ -11,9 +9,10 @@ import (
 // stored holds a record's documents as they were read, so that only what
 // changed is written.
 type stored struct {
-	review, run           string
-	assignments, findings map[string]string
-	marks                 []review.Mark
+	review, run string
+	assignments map[string]version[review.Assignment]
+	findings    map[string]version[review.Finding]
+	marks       []review.Mark
 }
 
 // Record reads everything about a run, decided with the review's current marks.
@@ -77,12 +76,16 @@ func (t *tx) load(runID string) (r *review.Record, before stored, err error) {
 	if r.Plan, err = t.plan(runID); err != nil {
 		return nil, before, err
 	}
-	if r.Assignments, before.assignments, err = keyed[review.Assignment](t, `SELECT id, doc FROM assignments WHERE run_id = ? ORDER BY position`, runID); err != nil {
+	assignments, asRead, err := t.assignments(runID)
+	if err != nil {
 		return nil, before, err
 	}
-	if r.Findings, before.findings, err = keyed[review.Finding](t, `SELECT id, doc FROM findings WHERE run_id = ?`, runID); err != nil {
+	findings, versions, err := t.shelves.findings.read(t, "findings", where("run_id = ?", runID), "")
+	if err != nil {
 		return nil, before, err
 	}
+	r.Assignments, before.assignments = assignments, byID(asRead, func(a *review.Assignment) string { return a.ID })
+	r.Findings, before.findings = findings, byID(versions, func(f *review.Finding) string { return f.ID })
 	if before.marks, err = t.marks(r.Review.ID); err != nil {
 		return nil, before, err
 	}
@@ -90,20 +93,13 @@ func (t *tx) load(runID string) (r *review.Record, before stored, err error) {
 	return r, before, nil
 }
 
-// keyed decodes rows of id and document, and also returns the documents by id.
-func keyed[T any](t *tx, query string, args ...any) ([]T, map[string]string, error) {
-	var id, text string
-	var texts []string
-	byID := map[string]string{}
-	err := t.each(query, args, []any{&id, &text}, func() error {
-		texts, byID[id] = append(texts, text), text
-		return nil
-	})
-	if err != nil {
-		return nil, nil, err
+// byID indexes versions by the ids of their documents.
+func byID[T any](versions []version[T], id func(*T) string) map[string]version[T] {
+	index := make(map[string]version[T], len(versions))
+	for _, v := range versions {
+		index[id(v.doc)] = v
 	}
-	docs, err := decode[T](texts)
-	return docs, byID, err
+	return index
 }
 
 func (t *tx) save(r *review.Record, before stored) error {
@@ -145,9 +141,18 @@ func (s *Store) AmendShard(ctx context.Context, runID, shard string,
 	fn func([]review.Finding) ([]review.Finding, []review.Assignment, error),
 ) (findings []review.Finding, err error) {
 	err = s.writeTo(ctx, KindRun, runID, func(t *tx) error {
-		old, before, err := keyed[review.Finding](t, `SELECT id, doc FROM findings WHERE run_id = ? AND shard = ?`, runID, shard)
+		// These versions are about to be replaced, so they stay off the shelf.
+		texts, err := values[string](t, `SELECT doc FROM findings WHERE run_id = ? AND shard = ?`, runID, shard)
 		if err != nil {
 			return err
+		}
+		old, err := decode[review.Finding](texts)
+		if err != nil {
+			return err
+		}
+		before := map[string]version[review.Finding]{}
+		for i := range old {
+			before[old[i].ID] = version[review.Finding]{digest: digestOf(texts[i])}
 		}
 		if err := t.derive(runID, old); err != nil {
 			return err
@@ -182,11 +187,9 @@ func (t *tx) derive(runID string, findings []review.Finding) error {
 	if err != nil {
 		return err
 	}
-	marks, err := t.marks(t.place.ReviewID)
-	if err != nil {
+	if err := t.foldMarks(t.place.ReviewID, findings, runID); err != nil {
 		return err
 	}
-	fold(findings, marks, runID)
 	review.Derive(findings, rules)
 	return nil
 }
@@ -199,8 +202,8 @@ func (s *Store) Known(ctx context.Context, reviewID, upToRunID string) (findings
 		if upToRunID == "" {
 			upToRunID = afterEveryID
 		}
-		findings, err = documents[review.Finding](t, `SELECT doc FROM findings f WHERE review_id = ? AND run_id =
-			(SELECT max(run_id) FROM findings g WHERE g.id = f.id AND g.review_id = f.review_id AND g.run_id <= ?)`, reviewID, upToRunID)
+		findings, _, err = t.shelves.findings.read(t, "findings f", where(`review_id = ? AND run_id =
+			(SELECT max(run_id) FROM findings g WHERE g.id = f.id AND g.review_id = f.review_id AND g.run_id <= ?)`, reviewID, upToRunID), "")
 		if err != nil || len(findings) == 0 {
 			return err
 		}
@@ -214,71 +217,4 @@ func (s *Store) Known(ctx context.Context, reviewID, upToRunID string) (findings
 		return err
 	})
 	return findings, err
-}
-
-func (t *tx) saveFindings(runID string, findings []review.Finding, before map[string]string) error {
-	kept := make(map[string]bool, len(findings))
-	for i := range findings {
-		f := &findings[i]
-		if f.ID == "" || kept[f.ID] {
-			return fmt.Errorf("finding %q of run %s needs an id of its own", f.Title, runID)
-		}
-		f.RunID, f.ReviewID, kept[f.ID] = runID, t.place.ReviewID, true
-		if err := t.putFinding(f, before[f.ID]); err != nil {
-			return err
-		}
-	}
-	for id := range before {
-		if !kept[id] {
-			t.emit(KindFinding, runID, id, true)
-			if err := t.deleteFinding(runID, id); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (t *tx) putFinding(f *review.Finding, before string) error {
-	doc, err := encode(f)
-	if err != nil || doc == before {
-		return err
-	}
-	t.emit(KindFinding, f.RunID, f.ID, false)
-	if err := t.deleteFinding(f.RunID, f.ID); err != nil {
-		return err
-	}
-	err = t.exec(`INSERT INTO findings (run_id, id, review_id, shard, standing, path, line, status, severity, section, fix_group,
-		post, follow_up, anchor, since, blocks, blocking, merged, blob_id, doc) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		f.RunID, f.ID, f.ReviewID, f.Shard, f.Standing(), indexed(f.Path), f.Line, string(f.Status), string(f.Severity), f.Section, f.FixGroup,
-		string(f.Triage.Post), string(f.Triage.FollowUp), string(f.Anchor), string(f.Since), f.Blocks, f.Blocking, f.MergedInto != "", f.Blob, doc)
-	if err != nil {
-		return err
-	}
-	var sources [][2]string
-	for _, c := range f.Candidates {
-		sources = append(sources, [2]string{c.AssignmentID, c.Lens})
-	}
-	for _, s := range f.RaisedBy {
-		if !slices.ContainsFunc(sources, func(have [2]string) bool { return have[1] == s.Lens }) {
-			sources = append(sources, [2]string{"", s.Lens})
-		}
-	}
-	for _, s := range sources {
-		if err := t.exec(`INSERT INTO sources (run_id, finding_id, assignment_id, lens) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING`,
-			f.RunID, f.ID, s[0], s[1]); err != nil {
-			return err
-		}
-	}
-	return t.index(f.RunID, f.ID, findingText(f))
-}
-
-func (t *tx) deleteFinding(runID, id string) error {
-	if n, err := t.affect(`DELETE FROM findings WHERE run_id = ? AND id = ?`, runID, id); err != nil || n == 0 {
-		return err
-	}
-	if err := t.exec(`DELETE FROM sources WHERE run_id = ? AND finding_id = ?`, runID, id); err != nil {
-		return err
-	}
-	return t.unindex(runID, id)
 }

@@ -40,6 +40,11 @@ type Store struct {
 	scratch string
 
 	vocabularies vocabularies
+	shelves      struct {
+		findings    shelf[review.Finding]
+		assignments shelf[review.Assignment]
+		candidates  shelf[review.Candidate]
+	}
 
 	mu    sync.Mutex
 	plans map[string]*review.Plan

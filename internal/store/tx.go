@@ -155,11 +155,18 @@ func document[T any](t *tx, kind Kind, query, id string) (T, error) {
 func decode[T any](texts []string) ([]T, error) {
 	docs := make([]T, len(texts))
 	for i, text := range texts {
-		if err := json.Unmarshal([]byte(text), &docs[i]); err != nil {
-			return nil, fmt.Errorf("the store holds a damaged %T: %w", docs[i], err)
+		if err := decodeInto([]byte(text), &docs[i]); err != nil {
+			return nil, err
 		}
 	}
 	return docs, nil
+}
+
+func decodeInto[T any](text []byte, doc *T) error {
+	if err := json.Unmarshal(text, doc); err != nil {
+		return fmt.Errorf("the store holds a damaged %T: %w", *doc, err)
+	}
+	return nil
 }
 
 func first[T any](all []T, err error) (T, error) {
@@ -198,6 +205,8 @@ type clauses struct {
 	sql  []string
 	args []any
 }
+
+func where(sql string, args ...any) clauses { return clauses{[]string{sql}, args} }
 
 func (c *clauses) add(sql string, args ...any) {
 	c.sql, c.args = append(c.sql, sql), append(c.args, args...)

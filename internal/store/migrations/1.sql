@@ -1,5 +1,5 @@
 -- Each doc column holds one JSON document. The other columns repeat what is
--- looked up or sorted by. Times are Unix milliseconds. KEY, SERIAL and BYTES
+-- looked up or sorted by; a digest is the document's hash. Times are Unix milliseconds. KEY, SERIAL and BYTES
 -- stand for each database's own types.
 CREATE TABLE schema_version (version INTEGER NOT NULL);
 INSERT INTO schema_version VALUES (0);
@@ -39,6 +39,7 @@ CREATE TABLE assignments (
   position BIGINT NOT NULL,
   -- Who holds the lease; empty unless it is running.
   holder {KEY} NOT NULL,
+  digest {KEY} NOT NULL,
   doc TEXT NOT NULL
 );
 CREATE INDEX assignments_by_run ON assignments (run_id, position);
@@ -49,9 +50,10 @@ CREATE TABLE traces (assignment_id {KEY} PRIMARY KEY REFERENCES assignments ON D
 CREATE TABLE candidates (
   seq {SERIAL},
   assignment_id {KEY} NOT NULL REFERENCES assignments ON DELETE CASCADE,
+  digest {KEY} NOT NULL,
   doc TEXT NOT NULL
 );
-CREATE INDEX candidates_by_assignment ON candidates (assignment_id);
+CREATE INDEX candidates_by_assignment ON candidates (assignment_id, digest);
 
 -- A finding that is open or marked outlives its run.
 CREATE TABLE findings (
@@ -74,6 +76,7 @@ CREATE TABLE findings (
   blocking BOOLEAN NOT NULL,
   merged BOOLEAN NOT NULL,
   blob_id {KEY} NOT NULL,
+  digest {KEY} NOT NULL,
   doc TEXT NOT NULL,
   PRIMARY KEY (run_id, id)
 );
@@ -83,7 +86,7 @@ CREATE INDEX findings_in_order ON findings (
 );
 CREATE INDEX findings_by_id ON findings (id, review_id, run_id);
 CREATE INDEX findings_by_review ON findings (review_id);
-CREATE INDEX findings_by_shard ON findings (run_id, shard);
+CREATE INDEX findings_by_shard ON findings (run_id, shard, digest);
 
 -- Which assignments and lenses raised a finding.
 CREATE TABLE sources (
