@@ -15,11 +15,19 @@ import (
 )
 
 func parse(t interface{ Fatalf(string, ...any) }, patch string) []*diff.File {
-	files, err := diff.Parse(strings.NewReader(patch))
+	files, _, err := diff.Parse(strings.NewReader(patch))
 	if err != nil {
 		t.Fatalf("%v in\n%s", err, patch)
 	}
 	return files
+}
+
+func TestSpaceAfterAPlainNameIsNoPartOfIt(t *testing.T) {
+	for names, want := range map[string]string{"--- a/x.md \n+++ b/x.md  \r\n": "x.md", "--- a/x \t\n+++ b/x \t\n": "x "} {
+		if got := parse(t, names+"@@ -1 +1 @@\n-a\n+b\n")[0].Path; got != want {
+			t.Errorf("%q names %q, want %q", names, got, want)
+		}
+	}
 }
 
 func TestEveryFormOfOnePatchReadsTheSame(t *testing.T) {
@@ -102,7 +110,7 @@ var broken = map[string]string{
 
 func TestBrokenPatchesAreRefused(t *testing.T) {
 	for patch, want := range broken {
-		if _, err := diff.Parse(strings.NewReader(patch)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, _, err := diff.Parse(strings.NewReader(patch)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v, want %q", patch, err, want)
 		}
 	}
@@ -175,7 +183,7 @@ func FuzzParse(f *testing.F) {
 	f.Add("diff --git \"a/\\303\" \"b/\\303\"\nold mode 100644\nnew mode 100755\n--- x\n+++ x\n@@ -1,2 +1 @@ f\n a\n-b\n\\ No newline\n")
 	f.Add("diff --git a/x b/y\nrename from x\nrename to y\n")
 	f.Fuzz(func(t *testing.T, patch string) {
-		files, _ := diff.Parse(strings.NewReader(patch))
+		files, _, _ := diff.Parse(strings.NewReader(patch))
 		for _, file := range files {
 			if strings.HasPrefix(file.Path, "/") || strings.Contains("/"+file.Path+"/", "/../") || file.Path == "" {
 				t.Fatalf("the path %q is not confined", file.Path)

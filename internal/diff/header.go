@@ -117,7 +117,7 @@ func (p *parser) plainFile() (*File, error) {
 
 // plainName reads a --- or +++ line. diff -N dates a missing file at the epoch.
 func plainName(line string) (name string, gone bool) {
-	name, date, _ := strings.Cut(strings.TrimSuffix(line[len("--- "):], "\r"), "\t")
+	name, date, _ := strings.Cut(strings.TrimRight(line[len("--- "):], " \r"), "\t")
 	return unquote(name), name == noFile || strings.HasPrefix(date, "1970-01-01") || strings.HasPrefix(date, "1969-12-31")
 }
 

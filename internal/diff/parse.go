@@ -36,14 +36,8 @@ var (
 
 // Parse reads the output of git diff, git format-patch or diff -u, also where it
 // is coloured, lacks prefixes or was saved with CRLF. A file that a series changes
-// several times comes out once, with the net change.
-func Parse(r io.Reader) ([]*File, error) {
-	files, _, err := ParseSeries(r)
-	return files, err
-}
-
-// ParseSeries is Parse that also returns the commit messages of git format-patch.
-func ParseSeries(r io.Reader) (files []*File, messages string, err error) {
+// several times comes out once, with the net change. Messages are those of git format-patch.
+func Parse(r io.Reader) (files []*File, messages string, err error) {
 	text, err := readPatch(r)
 	if err != nil {
 		return nil, "", err

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"testing/fstest"
 
@@ -37,10 +38,6 @@ func TestOpen(t *testing.T) {
 
 func TestFSHoldsARevisionsRegularFiles(t *testing.T) {
 	r := gitrepo.Change(t, nil, map[string]string{".tribunal/config.yaml": "old\n", ".tribunal/lenses/a.md": "a\n"})
-	if err := os.Symlink("config.yaml", filepath.Join(r.Dir, ".tribunal/link")); err != nil {
-		t.Fatal(err)
-	}
-	r.Commit("link")
 	r.Write(".tribunal/config.yaml", "new\n")
 	files, err := open(t, r).FS(t.Context(), "HEAD")
 	if err == nil {
@@ -52,8 +49,20 @@ func TestFSHoldsARevisionsRegularFiles(t *testing.T) {
 	if data, err := open(t, r).ReadFile(t.Context(), "HEAD", ".tribunal/config.yaml"); string(data) != "old\n" {
 		t.Errorf("read %q, %v", data, err)
 	}
-	for _, name := range []string{".tribunal/link", "absent"} {
-		if _, err := fs.ReadFile(files, name); !errors.Is(err, fs.ErrNotExist) {
+	if _, err := fs.ReadFile(files, "absent"); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("an absent file gives %v", err)
+	}
+}
+
+// Policy that passed for absent would loosen a review without a word.
+func TestFSRefusesALinkAndAWayThroughOne(t *testing.T) {
+	r := gitrepo.Change(t, nil, map[string]string{"policy/config.yaml": "a\n"})
+	if err := errors.Join(os.Symlink("policy", filepath.Join(r.Dir, "folder")), os.Symlink("config.yaml", filepath.Join(r.Dir, "policy/file"))); err != nil {
+		t.Fatal(err)
+	}
+	r.Commit("links")
+	for _, name := range []string{"folder/config.yaml", "policy/file"} {
+		if _, err := open(t, r).ReadFile(t.Context(), "HEAD", name); err == nil || !strings.Contains(err.Error(), "symbolic link") {
 			t.Errorf("%s gives %v", name, err)
 		}
 	}

@@ -42,8 +42,8 @@ func (r *Repo) ReadFile(ctx context.Context, revision, name string) ([]byte, err
 	return fs.ReadFile(files, name)
 }
 
-// FS returns the regular files of a tree or commit. It is meant for a few small
-// files, such as policy: opening a folder reads the files in it.
+// FS returns the files of a tree or commit. It is meant for a few small files, such as
+// policy: opening a folder reads the files in it. A symbolic link is listed, and cannot be opened.
 func (r *Repo) FS(ctx context.Context, revision string) (fs.FS, error) {
 	tree, err := r.Line(ctx, "rev-parse", "--quiet", "--verify", "--end-of-options", revision+"^{tree}")
 	if saysNo(err) {
@@ -65,7 +65,9 @@ func (t treeFS) Open(name string) (fs.File, error) {
 	if !fs.ValidPath(name) {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrInvalid}
 	}
-	entries, err := t.repo.List(t.ctx, t.tree, name)
+	// All of the first folder is listed, to see a link on the way.
+	first, _, _ := strings.Cut(name, "/")
+	entries, err := t.repo.List(t.ctx, t.tree, first)
 	if err != nil {
 		return nil, err
 	}
@@ -73,6 +75,12 @@ func (t treeFS) Open(name string) (fs.File, error) {
 	defer reader.Close()
 	files := fstest.MapFS{}
 	for _, e := range entries {
+		if e.Mode == diff.Symlink && strings.HasPrefix(name+"/", e.Path+"/") {
+			return nil, &fs.PathError{Op: "open", Path: name, Err: fmt.Errorf("%s is a symbolic link, which is not followed in a commit: put the file itself there", diff.Quote(e.Path))}
+		}
+		if e.Mode == diff.Symlink {
+			files[e.Path] = &fstest.MapFile{Mode: fs.ModeSymlink}
+		}
 		if e.Mode == diff.Symlink || e.Mode == diff.Submodule {
 			continue
 		}

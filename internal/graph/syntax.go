@@ -13,6 +13,7 @@ import (
 
 	"github.com/tribunal-review/tribunal/internal/diff"
 	"github.com/tribunal-review/tribunal/internal/review"
+	"github.com/tribunal-review/tribunal/internal/secret"
 )
 
 // NewSyntaxErrors reports each changed file that parsed at the base, or is new,
@@ -128,8 +129,13 @@ func (g *Graph) syntaxClaims(changed *diff.File, base *blob, head *File) []revie
 	default:
 		certain = false
 	}
+	at := g.locate(review.Head, head.Path, line)
+	if secret.IsMasked(at.Quote) {
+		// The parser goes on to quote what it found, which may be the secret.
+		message, _, _ = strings.Cut(message, ", found ")
+	}
 	claim := review.Claim{
-		Location: g.locate(review.Head, head.Path, line),
+		Location: at,
 		Title:    fmt.Sprintf("%s no longer parses as %s", head.Path, head.language.name),
 		Body:     fmt.Sprintf("Line %d has a syntax error: %s.", line, message),
 		Fix:      "Correct the syntax at or just above this line.",

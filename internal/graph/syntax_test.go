@@ -71,6 +71,14 @@ func TestSyntaxClaimIsMaskedAndCitesItsCause(t *testing.T) {
 	}
 }
 
+func TestSyntaxClaimDoesNotRepeatASecret(t *testing.T) {
+	g := graphOf(t, files{"a.go": "package a\n"}, files{"a.go": "package a\n\nvar x = 1 \"hunter2-hunter2\"\n"})
+	claims, err := g.NewSyntaxErrors(t.Context())
+	if err != nil || len(claims) != 1 || strings.Contains(claims[0].Quote+claims[0].Body, "hunter2") {
+		t.Errorf("got %+v, %v", claims, err)
+	}
+}
+
 func TestAnalyzersDoNotGuessFromABarePatch(t *testing.T) {
 	patch := "--- a/a.go\n+++ b/a.go\n@@ -5,3 +5,3 @@\n if x {\n-func Old() {}\n+Old(\n y\n"
 	g := freeze(t, snapshot.Options{Dir: t.TempDir(), Patch: strings.NewReader(patch)})

@@ -4,11 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -26,70 +24,33 @@ import (
 
 // Lenses loads the bundled lenses, the repository's and those that settings name.
 func (s *Site) Lenses() (lenses []review.Lens, warnings []string, err error) {
+	set := s.Settings
 	// Paths that the repository names are read through its policy's tree, which
 	// may be a commit, and which no link leaves.
-	var copies string
-	defer func() { _ = os.RemoveAll(copies) }()
-	locate := func(key, path string) (_ string, err error) {
-		if path == "" || !s.Settings.FromRepository(key) {
+	sources := lens.Sources{
+		Repository:            s.Policy,
+		PathsInRepository:     set.FromRepository("lenses"),
+		PracticesInRepository: set.FromRepository("practices"),
+	}
+	locate := func(key, path string) (string, error) {
+		if !set.FromRepository(key) {
 			return s.Path(path), nil
 		}
-		if copies == "" {
-			if copies, err = os.MkdirTemp("", "tribunal-policy"); err != nil {
-				return "", err
-			}
+		if _, err := fs.Stat(s.Policy, path); err != nil {
+			return "", set.Fault(key, err)
 		}
-		if err := copyLenses(copies, s.Policy, path); err != nil {
-			return "", s.Settings.Fault(key, err)
-		}
-		return filepath.Join(copies, path), nil
+		return path, nil
 	}
-	sources := lens.Sources{Repository: s.Policy, Paths: slices.Clone(s.Settings.Lenses)}
-	for i, path := range sources.Paths {
-		if sources.Paths[i], err = locate("lenses", path); err != nil {
+	for _, path := range set.Lenses {
+		if path, err = locate("lenses", path); err != nil {
 			return nil, nil, err
 		}
+		sources.Paths = append(sources.Paths, path)
 	}
-	if sources.Practices, err = locate("practices", s.Settings.Practices); err != nil {
+	if sources.Practices, err = locate("practices", set.Practices); err != nil {
 		return nil, nil, err
 	}
-	lenses, warnings, err = lens.Load(sources)
-	if copies == "" {
-		return lenses, warnings, err
-	}
-	original := strings.NewReplacer(copies+string(filepath.Separator), "").Replace
-	if err != nil {
-		return nil, nil, errors.New(original(err.Error()))
-	}
-	for i := range lenses {
-		lenses[i].Source = original(lenses[i].Source)
-	}
-	for i := range warnings {
-		warnings[i] = original(warnings[i])
-	}
-	return lenses, warnings, nil
-}
-
-// copyLenses copies one file, or the Markdown files of a folder.
-func copyLenses(dir string, from fs.FS, root string) error {
-	return fs.WalkDir(from, root, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || path != root && !strings.EqualFold(filepath.Ext(path), ".md") {
-			return err
-		}
-		f, err := from.Open(path)
-		if err != nil {
-			return err
-		}
-		defer f.Close()
-		text, err := textfile.From(f, path)
-		if err != nil {
-			return err
-		}
-		if err := os.MkdirAll(filepath.Join(dir, filepath.Dir(path)), 0o700); err != nil {
-			return err
-		}
-		return os.WriteFile(filepath.Join(dir, path), text, 0o600)
-	})
+	return lens.Load(sources)
 }
 
 // Profiles parses the user's prompt profiles.

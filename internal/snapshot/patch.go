@@ -27,7 +27,7 @@ func (s *Snapshot) freezePatch(ctx context.Context, o Options) error {
 	if name == "-" {
 		name = "on standard input"
 	}
-	files, messages, err := diff.ParseSeries(o.Patch)
+	files, messages, err := diff.Parse(o.Patch)
 	if err != nil {
 		return fmt.Errorf("read the patch %s: %w", name, err)
 	}

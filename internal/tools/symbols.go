@@ -3,7 +3,6 @@ package tools
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/tribunal-review/tribunal/internal/diff"
 	"github.com/tribunal-review/tribunal/internal/review"
@@ -45,7 +44,7 @@ func (b *Box) lookUp(ctx context.Context, args arguments, p *page, find func(con
 			heading += " (base)"
 		}
 		if span.Why != "" {
-			heading += fmt.Sprintf(": %s", span.Why)
+			heading += ": " + b.snapshot.Mask(span.Why)
 		}
 		if p.add(heading) && p.source(start, lines) == len(lines) && end < span.End {
 			p.note("it goes on to line %d", span.End)
