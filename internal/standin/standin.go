@@ -146,13 +146,7 @@ func (s *standIn) answer(ctx context.Context, m api.Message, all []api.Message) 
 	}
 	defer r.Close()
 	rec := r.Pass.Record()
-	used := rec.Run.Usage
-	for _, earlier := range all {
-		if earlier.Usage != nil && earlier.AnsweredAt.After(rec.Run.Started) {
-			used.Add(*earlier.Usage)
-		}
-	}
-	model, meter, err := r.StandIn(ctx, s.flags, used)
+	model, meter, err := r.StandIn(ctx, s.flags, rec.Run.Usage)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package standin_test
 
 import (
+	"math"
 	"strings"
 	"testing"
 	"time"
@@ -103,6 +104,21 @@ func TestTheModelDoesNotOverwriteAnEditThatItHasNotSeen(t *testing.T) {
 	m := w.await(w.send(fields{"text": "Race me."}), time.Minute)
 	if f := must(w.server.Store.Finding(t.Context(), w.finding)); m.Answer == "" || f.Title != "Mine" {
 		t.Fatalf("answer %q, title %q", m.Answer, f.Title)
+	}
+}
+
+func TestAnAnswersCostIsInTheRunsTotal(t *testing.T) {
+	w := newWorld(t, nil, nil, review.Usage{OutputTokens: 1000})
+	want := must(w.server.Store.Run(t.Context(), w.run)).Usage
+	m := w.send(fields{"text": "Reword this."})
+	refund := fields{"message_id": m.ID, "answer": "Done.", "usage": review.Usage{CostUSD: -1}}
+	if _, err := api.Do[api.Message](t.Context(), w.server, person, "answer_message", refund); err == nil {
+		t.Fatal("a negative cost was taken")
+	}
+	spent := *w.await(m, time.Minute).Usage
+	want.Add(spent)
+	if got := must(w.server.Store.Run(t.Context(), w.run)).Usage; spent.CostUSD == 0 || got.Calls != want.Calls || math.Abs(got.CostUSD-want.CostUSD) > 1e-9 {
+		t.Fatalf("the run has spent %+v, want %+v", got, want)
 	}
 }
 
