@@ -69,6 +69,12 @@ function fieldsOf(form) {
   return fields;
 }
 
+/** The page's form with an id. Those that come by the hundred are in templates, since a browser studies each live form to fill it in. */
+function original(id = "") {
+  const element = document.getElementById(id);
+  return element instanceof HTMLTemplateElement ? one("form", element.content) : element;
+}
+
 /**
  * Fills a menu from a list that the page holds once, however many forms offer it.
  * @param {HTMLSelectElement} menu
@@ -89,7 +95,7 @@ export function openForm(id, about = "", fields = "{}") {
   const key = id + fields;
   let dialog = dialogs.get(key);
   if (!dialog || !isDraft(dialog)) {
-    const form = /** @type {HTMLElement | undefined} */ (document.getElementById(id)?.cloneNode(true));
+    const form = /** @type {HTMLElement | undefined} */ (original(id)?.cloneNode(true));
     if (!form) return null;
     form.removeAttribute("id");
     form.hidden = false;
@@ -164,7 +170,7 @@ async function perform(sender, more, done) {
   done?.();
   if (dataset.then) return location.assign(fill(dataset.then, answer));
   // A later run may have taken the page over. What was written is shown where it went.
-  if (dataset.home && dataset.home !== document.getElementById(dataset.copyOf ?? "")?.dataset.home) return location.assign(dataset.home);
+  if (dataset.home && dataset.home !== original(dataset.copyOf)?.dataset.home) return location.assign(dataset.home);
   if (dataset.done) toast(dataset.done);
   outdate(sender);
   refresh();
@@ -186,7 +192,7 @@ function outdate(sender) {
  */
 async function showConflict(form, names) {
   await refresh();
-  const latest = controls(document.getElementById(form.dataset.copyOf ?? "") ?? make("form", {}));
+  const latest = controls(original(form.dataset.copyOf) ?? make("form", {}));
   const refusal = one(".refusal", form);
   refusal?.replaceChildren(make("strong", {}, "Someone changed this while you were editing. Nothing was saved."));
   for (const mine of controls(form).filter(({ name }) => names.includes(name))) {

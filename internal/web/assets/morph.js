@@ -19,7 +19,9 @@ export function morph(have, want) {
   for (const { name, value } of want.attributes) {
     if (name !== "open" && have.getAttribute(name) !== value) have.setAttribute(name, value);
   }
-  morphChildren(have, want);
+  // isEqualNode does not look into a template, so its data-version must tell when it changes.
+  if (have instanceof HTMLTemplateElement && want instanceof HTMLTemplateElement) have.content.replaceChildren(want.content);
+  else morphChildren(have, want);
 }
 
 /**
