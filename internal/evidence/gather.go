@@ -77,9 +77,7 @@ type gathering struct {
 
 func newGathering(snap *snapshot.Snapshot, g *graph.Graph, s shard.Shard, budget int) *gathering {
 	one := &gathering{snap: snap, graph: g, shard: s, budget: budget}
-	for _, f := range s.Files {
-		one.read(f)
-	}
+	one.read()
 	one.changed = changesIn(one.sources)
 	one.names = one.withoutSecrets(namesIn(one.sources, one.changed))
 	one.limit()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/tribunal-review/tribunal/internal/diff"
 	"github.com/tribunal-review/tribunal/internal/graph"
@@ -30,7 +31,9 @@ func whole(f *graph.File) lines { return lines{1, f.Lines()} }
 type source struct {
 	*diff.File
 	head, base *graph.File
-	edits      []edit
+	// err says why the head could not be read.
+	err   error
+	edits []edit
 	// weight lowers all leads from tests, data and prose.
 	weight float64
 }
@@ -38,39 +41,51 @@ type source struct {
 // edit is one run of changed lines. An empty side starts where the other's lines would go.
 type edit struct{ added, removed lines }
 
-func (g *gathering) read(f *diff.File) {
-	if !graph.IsRegular(f) {
-		return
-	}
-	s := &source{File: f, edits: editsOf(f), weight: 1}
-	switch {
-	case !graph.IsCode(f.Path):
-		s.weight = 0.3
-	case graph.IsTest(f.Path):
-		s.weight = 0.5
-	}
-	if f.Change != diff.Deleted {
-		var err error
-		switch s.head, err = g.graph.File(review.Head, f.Path); {
-		case errors.Is(err, snapshot.ErrTooLarge):
-			g.notes.add(tooLarge, f.Path)
-		case err != nil:
-			g.notes.add(unavailable, f.Path)
-		case s.head.Limit != "":
-			g.notes.add(unparsed, f.Path+" ("+s.head.Limit+")")
+// read outlines the shard's files, all at once, and notes each that has no outline.
+func (g *gathering) read() {
+	var sources []*source
+	var reading sync.WaitGroup
+	for _, f := range g.shard.Files {
+		if !graph.IsRegular(f) {
+			continue
 		}
-		if err != nil {
-			return
+		s := &source{File: f, edits: editsOf(f), weight: weightOf(f.Path)}
+		sources = append(sources, s)
+		if f.Change != diff.Deleted {
+			reading.Go(func() { s.head, s.err = g.graph.File(review.Head, f.Path) })
 		}
-		if folder := g.graph.Reach(f.Path); folder != "" {
+		if slices.ContainsFunc(s.edits, func(e edit) bool { return e.removed.count() > 0 }) {
+			// Without its base, as in a bare patch, a file still has the head's evidence.
+			reading.Go(func() { s.base, _ = g.graph.File(review.Base, f.BasePath()) })
+		}
+	}
+	reading.Wait()
+	for _, s := range sources {
+		switch {
+		case errors.Is(s.err, snapshot.ErrTooLarge):
+			g.notes.add(tooLarge, s.Path)
+			continue
+		case s.err != nil:
+			g.notes.add(unavailable, s.Path)
+			continue
+		case s.head != nil && s.head.Limit != "":
+			g.notes.add(unparsed, s.Path+" ("+s.head.Limit+")")
+		}
+		if folder := g.graph.Reach(s.Path); folder != "" && s.head != nil {
 			g.notes.add(confined, folder)
 		}
+		g.sources = append(g.sources, s)
 	}
-	if slices.ContainsFunc(s.edits, func(e edit) bool { return e.removed.count() > 0 }) {
-		// Without its base, as in a bare patch, a file still has the head's evidence.
-		s.base, _ = g.graph.File(review.Base, f.BasePath())
+}
+
+func weightOf(path string) float64 {
+	switch {
+	case !graph.IsCode(path):
+		return 0.3
+	case graph.IsTest(path):
+		return 0.5
 	}
-	g.sources = append(g.sources, s)
+	return 1
 }
 
 // needsSurroundings is false for an edit to imports and blank lines alone, which the diff explains.

@@ -34,7 +34,7 @@ type blob struct {
 	// starts holds the offset of each line, and then the source's length.
 	starts       []int32
 	declarations memo[string, []declaration]
-	// fault returns the first syntax error, or nil. In Go, only it parses the bodies of functions.
+	// fault returns the first syntax error, or nil. It parses again, so that an outline need not.
 	fault func() *fault
 }
 
@@ -55,8 +55,13 @@ func (b *blob) read() {
 		b.starts = append(b.starts, int32(at))
 	}
 	b.starts = append(b.starts, int32(len(source)))
-	var found *fault
-	b.fault = func() *fault { return found }
+	suspect := false
+	b.fault = sync.OnceValue(func() *fault {
+		if !suspect {
+			return nil
+		}
+		return l.firstFault(source)
+	})
 	switch {
 	case l == nil:
 		b.outline = &outline{}
@@ -65,9 +70,9 @@ func (b *blob) read() {
 	case len(source) > max(minifiedBytes, b.Lines()*MaxLineBytes/2):
 		b.outline = &outline{Limit: "minified"}
 	case l.isGo():
-		b.outline, b.fault = outlineGo(b), sync.OnceValue(func() *fault { return goFault(source) })
+		b.outline, suspect = outlineGo(b), true
 	default:
-		b.outline, found = outlineTree(l, source)
+		b.outline, suspect = outlineTree(l, source)
 	}
 	for i := range b.Definitions {
 		d := &b.Definitions[i]

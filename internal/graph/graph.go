@@ -59,13 +59,19 @@ func (g *Graph) keyOf(side review.Side, name string) blobKey {
 
 // heads returns those of the named files that can be read. A lead into any other is simply not followed.
 func (g *Graph) heads(names ...string) []*File {
-	var files []*File
-	for _, name := range names {
-		if f, err := g.File(review.Head, name); err == nil {
-			files = append(files, f)
+	files := make([]*File, len(names))
+	var reading sync.WaitGroup
+	for i, name := range names {
+		read := func() { files[i], _ = g.File(review.Head, name) }
+		// Go is outlined too quickly to gain from other cores.
+		if i == len(names)-1 || languageOf(name).isGo() {
+			read()
+		} else {
+			reading.Go(read)
 		}
 	}
-	return files
+	reading.Wait()
+	return slices.DeleteFunc(files, func(f *File) bool { return f == nil })
 }
 
 // Paths returns the head's files, sorted. It is empty where a patch came without the files around it.

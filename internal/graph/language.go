@@ -113,6 +113,14 @@ func (l *language) has(t trait) bool { return l != nil && l.traits&t != 0 }
 
 func (l *language) isGo() bool { return l != nil && l.grammar == nil }
 
+// firstFault returns the first syntax error in source of this language, or nil.
+func (l *language) firstFault(source []byte) *fault {
+	if l.isGo() {
+		return goFault(source)
+	}
+	return treeFault(l, source)
+}
+
 func (l *language) isBuiltin(name string) bool {
 	return strings.Contains(" "+l.builtins+" ", " "+name+" ")
 }

@@ -47,18 +47,7 @@ func (g *Graph) parses(name string) bool {
 		return cached.outlined().fault() == nil
 	}
 	source, err := g.snap.Raw(review.Head, name)
-	if err != nil || len(source) > MaxParseBytes {
-		return true
-	}
-	if key.language.isGo() {
-		return goFault(source) == nil
-	}
-	tree := key.language.parse(source)
-	if tree == nil {
-		return true
-	}
-	defer tree.Close()
-	return !tree.RootNode().HasError()
+	return err != nil || len(source) > MaxParseBytes || key.language.firstFault(source) == nil
 }
 
 // eachChanged runs a check on the changed source files, on all cores, and keeps their order.

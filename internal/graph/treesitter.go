@@ -79,11 +79,11 @@ type definitionNode struct {
 	nameAt uint
 }
 
-// outlineTree also returns the first syntax error, or nil.
-func outlineTree(l *language, source []byte) (*outline, *fault) {
+// outlineTree also reports whether the source may have a syntax error.
+func outlineTree(l *language, source []byte) (*outline, bool) {
 	tree := l.parse(source)
 	if tree == nil {
-		return &outline{Limit: "parsing took too long"}, nil
+		return &outline{Limit: "parsing took too long"}, false
 	}
 	defer tree.Close()
 	query, cursor := l.query(), sitter.NewQueryCursor()
@@ -102,7 +102,7 @@ func outlineTree(l *language, source []byte) (*outline, *fault) {
 		r.read(captures)
 	}
 	r.nest()
-	return r.outline, firstFault(tree.RootNode())
+	return r.outline, tree.RootNode().HasError()
 }
 
 func extentOf(node *sitter.Node) extent {
@@ -226,8 +226,14 @@ func (r *treeReader) inherit() {
 	}
 }
 
-// firstFault describes the first error in a tree, if it has one.
-func firstFault(root *sitter.Node) *fault {
+// treeFault describes the first syntax error in the source, if it has one.
+func treeFault(l *language, source []byte) *fault {
+	tree := l.parse(source)
+	if tree == nil {
+		return nil
+	}
+	defer tree.Close()
+	root := tree.RootNode()
 	if !root.HasError() {
 		return nil
 	}
