@@ -33,6 +33,9 @@ func TestRealPackageReviews(t *testing.T) {
 		"usr/share/zsh/vendor-completions/_tribunal":        "#compdef tribunal",
 		"usr/share/fish/vendor_completions.d/tribunal.fish": "complete -c tribunal",
 		"usr/share/doc/tribunal/copyright":                  "Permission is hereby granted",
+		"usr/share/doc/tribunal/docs/ci.md":                 "../ci/gitlab.yml",
+		"usr/share/doc/tribunal/ci/gitlab.yml":              "REVIEWER_SOURCE",
+		"examples/shop/change.patch":                        "apply_coupon",
 		"completions/tribunal.bash":                         "__start_tribunal",
 		"LICENSE":                                           "Permission is hereby granted",
 	} {
