@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"runtime/debug"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -119,7 +120,31 @@ func (app *App) root() *cobra.Command {
 	for _, command := range commands {
 		root.AddCommand(command(app))
 	}
+	explainArguments(root)
 	return root
+}
+
+// explainArguments adds each command's usage to cobra's complaint about its arguments, which only counts them.
+func explainArguments(cmd *cobra.Command) {
+	if check := cmd.Args; check != nil {
+		cmd.Args = func(cmd *cobra.Command, args []string) error {
+			if err := check(cmd, args); err != nil {
+				return fmt.Errorf("%w; %s", err, usage(cmd))
+			}
+			return nil
+		}
+	}
+	for _, sub := range cmd.Commands() {
+		explainArguments(sub)
+	}
+}
+
+func usage(cmd *cobra.Command) string {
+	help := "see " + cmd.CommandPath() + " --help"
+	if _, arguments, ok := strings.Cut(cmd.Use, " "); ok {
+		return fmt.Sprintf("write %s %s, or %s", cmd.CommandPath(), arguments, help)
+	}
+	return help
 }
 
 // release is set by the linker in a packaged build.

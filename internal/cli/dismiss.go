@@ -28,7 +28,7 @@ func newDismissCommand(app *App) *cobra.Command {
 		Long:    "Dismiss a finding in this review, so that it no longer blocks. Every reason but\nfixed-verified holds on later runs. The start of an id is enough.",
 		Args:    cobra.ExactArgs(1),
 	}
-	cmd.Flags().StringVar(&o.reason, "as", "", fmt.Sprintf("The `REASON`: one of %v.", review.Dismissals()))
+	cmd.Flags().StringVar(&o.reason, "as", "", "The `REASON`: one of "+listed(review.Dismissals())+".")
 	cmd.Flags().StringVar(&o.note, "note", "", "Put `TEXT` on the record.")
 	cmd.Flags().BoolVar(&o.undo, "undo", false, "Take the dismissal back.")
 	completeWith(cmd, "as", review.Dismissals())
@@ -46,7 +46,7 @@ func (o *dismissOptions) mark() (review.Mark, error) {
 	case o.undo:
 		return mark, nil
 	case o.reason == "":
-		return mark, fmt.Errorf("say why with --as, one of %v", review.Dismissals())
+		return mark, fmt.Errorf("say why with --as, one of %s", listed(review.Dismissals()))
 	}
 	reasons, err := choose("--as", []string{o.reason}, review.Dismissals())
 	if err == nil {

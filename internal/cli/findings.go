@@ -4,16 +4,15 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"text/tabwriter"
 
-	"github.com/bmatcuk/doublestar/v4"
 	"github.com/spf13/cobra"
 
 	"github.com/tribunal-review/tribunal/internal/launch"
 	"github.com/tribunal-review/tribunal/internal/report"
 	"github.com/tribunal-review/tribunal/internal/review"
 	"github.com/tribunal-review/tribunal/internal/store"
+	"github.com/tribunal-review/tribunal/internal/textfile"
 )
 
 func init() { register(newFindingsCommand) }
@@ -34,7 +33,7 @@ func newFindingsCommand(app *App) *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&o.run, "run", "", "List the findings of this `RUN`.")
-	flags.StringSliceVar(&o.statuses, "status", nil, fmt.Sprintf("Keep each `STATUS` given: open, or one of %v.", review.Statuses()))
+	flags.StringSliceVar(&o.statuses, "status", nil, "Keep each `STATUS` given: open, or one of "+listed(review.Statuses())+".")
 	flags.StringSliceVar(&o.severities, "severity", nil, "Keep each `LEVEL` given.")
 	flags.StringSliceVar(&o.since, "since", nil, "Keep each `STATE` given: new, still_present or resolved.")
 	flags.StringSliceVar(&o.lenses, "lens", nil, "Keep those raised under each lens `ID` given.")
@@ -76,8 +75,8 @@ func (o *findingsOptions) filter() (filter store.FindingFilter, err error) {
 		filter.Severities = append(filter.Severities, severity)
 	}
 	for _, glob := range o.path {
-		if !doublestar.ValidatePattern(glob) {
-			return filter, fmt.Errorf("--path: %q is not a valid glob", glob)
+		if err := textfile.CheckGlob(glob); err != nil {
+			return filter, fmt.Errorf("--path: %w", err)
 		}
 	}
 	if o.blocking {
@@ -97,9 +96,7 @@ func (o *findingsOptions) list(ctx context.Context, from records) (run review.Ru
 	filter.RunID = run.ID
 	findings, err = from.Findings(ctx, filter)
 	return run, slices.DeleteFunc(findings, func(f review.Finding) bool {
-		return len(o.path) > 0 && !slices.ContainsFunc(o.path, func(glob string) bool {
-			return doublestar.MatchUnvalidated(glob, f.Path) || strings.HasPrefix(f.Path, strings.TrimSuffix(glob, "/")+"/")
-		})
+		return len(o.path) > 0 && !slices.ContainsFunc(o.path, func(glob string) bool { return textfile.MatchGlob(glob, f.Path) })
 	}), err
 }
 
@@ -128,20 +125,4 @@ func (o *findingsOptions) print(app *App, run review.Run, findings []review.Find
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", report.Line(f.ID), f.Severity, status, f.Since, report.Line(f.Where()), report.Line(f.Title))
 	}
 	return table.Flush()
-}
-
-// choose reads words from a fixed list, in any letter case and with dashes for underscores.
-func choose[S ~string](flag string, given []string, among []S) ([]S, error) {
-	plain := func(word string) string {
-		return strings.ReplaceAll(strings.ToLower(strings.TrimSpace(word)), "_", "-")
-	}
-	var chosen []S
-	for _, word := range given {
-		i := slices.IndexFunc(among, func(s S) bool { return plain(string(s)) == plain(word) })
-		if i < 0 {
-			return nil, fmt.Errorf("%s: %q is not one of %v", flag, word, among)
-		}
-		chosen = append(chosen, among[i])
-	}
-	return chosen, nil
 }

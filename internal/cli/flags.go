@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -24,7 +25,7 @@ func settingFlags(cmd *cobra.Command, keys ...string) config.Flags {
 			flag.NoOptDefVal = "true"
 		}
 		if len(key.Enum) > 0 {
-			flag.Usage += fmt.Sprintf(" One of %v.", key.Enum)
+			flag.Usage += " One of " + listed(key.Enum) + "."
 		}
 		cmd.Flags().AddFlag(flag)
 		if len(key.Enum) > 0 {
@@ -36,13 +37,36 @@ func settingFlags(cmd *cobra.Command, keys ...string) config.Flags {
 
 // completeWith has the shell offer these values for a flag that the command has.
 func completeWith[S ~string](cmd *cobra.Command, flag string, values []S) {
-	choices := make([]string, len(values))
-	for i, value := range values {
-		choices[i] = string(value)
-	}
-	if err := cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)); err != nil {
+	if err := cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words(values), cobra.ShellCompDirectiveNoFileComp)); err != nil {
 		panic(err)
 	}
+}
+
+func words[S ~string](values []S) []string {
+	texts := make([]string, len(values))
+	for i, value := range values {
+		texts[i] = string(value)
+	}
+	return texts
+}
+
+// listed words a flag's choices for people.
+func listed[S ~string](values []S) string { return strings.Join(words(values), ", ") }
+
+// choose reads words from a fixed list, in any letter case and with dashes for underscores.
+func choose[S ~string](flag string, given []string, among []S) ([]S, error) {
+	plain := func(word string) string {
+		return strings.ReplaceAll(strings.ToLower(strings.TrimSpace(word)), "_", "-")
+	}
+	var chosen []S
+	for _, word := range given {
+		i := slices.IndexFunc(among, func(s S) bool { return plain(string(s)) == plain(word) })
+		if i < 0 {
+			return nil, fmt.Errorf("%s: %q is not one of %s", flag, word, listed(among))
+		}
+		chosen = append(chosen, among[i])
+	}
+	return chosen, nil
 }
 
 type settingValue struct {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -32,6 +33,16 @@ func newPromptCommand(app *App) *cobra.Command {
 	}
 	o.scope.addFlags(cmd)
 	o.flags = settingFlags(cmd)
+	// A review's command line is taken as it is, but the help lists only what shapes a prompt.
+	shaping := []string{
+		"base", "paths", "models", "judge", "command", "profile", "judge_profile", "lenses", "practices",
+		"description_file", "checks_file", "agent_instructions", "no_evidence", "no_tools", "max_tokens",
+	}
+	for _, key := range config.Keys() {
+		if flag := cmd.Flags().Lookup(key.Flag()); flag != nil {
+			flag.Hidden = !slices.Contains(shaping, key.Name)
+		}
+	}
 	return cmd
 }
 

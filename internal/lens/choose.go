@@ -7,9 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"github.com/tribunal-review/tribunal/internal/review"
+	"github.com/tribunal-review/tribunal/internal/textfile"
 )
 
 // Matches reports whether a lens applies to any of the paths. Letter case is
@@ -28,23 +27,9 @@ func Matches(l review.Lens, paths []string) bool {
 	}
 	return slices.ContainsFunc(paths, func(name string) bool {
 		name = strings.ToLower(name)
-		matches := func(glob string) bool { return matchGlob(glob, name) }
+		matches := func(glob string) bool { return textfile.MatchGlob(glob, name) }
 		return (wanted == nil || slices.ContainsFunc(wanted, matches)) && !slices.ContainsFunc(unwanted, matches)
 	})
-}
-
-// matchGlob reads a glob as .gitignore does: with no slash it matches a name at
-// any depth, and a folder that matches brings all that it holds.
-func matchGlob(glob, name string) bool {
-	glob = strings.TrimSuffix(glob, "/")
-	anywhere := !strings.Contains(glob, "/")
-	glob = strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/")
-	for ; name != "." && name != "/"; name = path.Dir(name) {
-		if anywhere && doublestar.MatchUnvalidated(glob, path.Base(name)) || !anywhere && doublestar.MatchUnvalidated(glob, name) {
-			return true
-		}
-	}
-	return false
 }
 
 // Choose turns the names given to --lens into ids, in the order of lenses. A

@@ -112,7 +112,10 @@ func (e Entry) Details() []Field {
 	add("Dismissed", e.dismissal())
 	add("Lowered", e.Lowered)
 	for _, w := range e.Warnings {
-		add("Warning", warning(w))
+		// That the broken code lies outside the change is what such a finding says.
+		if w != review.NotInDiff || e.Kind != review.Breaks || e.Cause == nil {
+			add("Warning", warning(w))
+		}
 	}
 	return details
 }
@@ -132,7 +135,10 @@ func otherPlaces(c review.Claim) []Field {
 	}
 	label := map[review.Kind]string{review.Breaks: "Breaks", review.Duplicates: "Duplicates", review.Deviates: "Deviates from"}[c.Kind]
 	for _, l := range c.Related {
-		places = append(places, Field{cmp.Or(label, "See also"), Place(l)})
+		// Where a claim points at the code that breaks, its other place is the cause, and is not broken.
+		if c.Kind != review.Breaks || c.Cause == nil || Place(l) != Place(*c.Cause) {
+			places = append(places, Field{cmp.Or(label, "See also"), Place(l)})
+		}
 	}
 	return places
 }

@@ -2,6 +2,7 @@ package textfile
 
 import (
 	"fmt"
+	"path"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -32,6 +33,23 @@ func CheckGlob(glob string) error {
 		}
 	}
 	return nil
+}
+
+// MatchGlob reads a checked glob much as .gitignore does. One that matches a folder
+// matches all in it, one with no slash matches at any depth, and a leading slash ties it to the root.
+func MatchGlob(glob, name string) bool {
+	glob = strings.TrimSuffix(glob, "/")
+	anywhere := !strings.Contains(glob, "/")
+	if glob = strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/"); glob == "" || glob == "." {
+		return true
+	}
+	for part := name; part != "." && part != "/"; part = path.Dir(part) {
+		// A name such as [id].tsx is also taken as it stands.
+		if glob == part || doublestar.MatchUnvalidated(glob, part) || anywhere && doublestar.MatchUnvalidated(glob, path.Base(part)) {
+			return true
+		}
+	}
+	return false
 }
 
 // combinations is an upper bound on the globs that the braces stand for.
