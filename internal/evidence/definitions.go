@@ -44,6 +44,9 @@ func (g *gathering) leadToDefinitions(ctx context.Context, hits *graph.Hits) err
 				}
 				score *= (0.35 + 0.45*n.role + 0.2*n.weight) * s.certainty * math.Pow(decay, float64(i))
 				g.addDefinition(s.Symbol, s.why, score, s.subject)
+				for _, drop := range s.Destructors() {
+					g.addDefinition(drop, "destructor of "+drop.Owner, score*scoreForward/scoreCallee, "")
+				}
 				if i == 0 && len(wrappers) < maxWrappers && (u.Call || s.Kind.Callable()) {
 					wrappers, scores = append(wrappers, s.Symbol), append(scores, score)
 				}

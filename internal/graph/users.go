@@ -33,6 +33,15 @@ func (s Symbol) Constructs() (Symbol, bool) {
 	return Symbol{}, false
 }
 
+// Destructors returns what runs, with no call to show it, when a Rust type that the
+// definition is or returns goes out of scope. Only the definition's file is looked at.
+func (s Symbol) Destructors() []Symbol {
+	return slices.DeleteFunc(symbolsOf(s.File, "drop"), func(drop Symbol) bool {
+		return s.File.language.name != "Rust" || !slices.Contains(s.File.supersOf(drop.Owner), "Drop") ||
+			!slices.ContainsFunc(s.File.Uses(s.Line, s.Line), func(u Use) bool { return u.Name == drop.Owner })
+	})
+}
+
 // isEntry reports whether no code names a definition: the runtime or the test runner calls it, or it is a default export.
 func (s Symbol) isEntry() bool {
 	return s.Name == "main" || s.Name == "default" && s.Kind == Variable || s.Name == "init" && s.File.language.isGo() && s.Owner == "" ||
