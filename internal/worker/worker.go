@@ -47,6 +47,14 @@ type Job struct {
 	Head string
 }
 
+// ToolsSpent reports whether a reviewer that has made so many tool calls must answer now.
+// A lens's effort sets how far it may look. It cannot set how hard the model thinks,
+// since providers cache a prompt for one thinking level only.
+func (j *Job) ToolsSpent(calls int) bool {
+	most, bounded := map[string]int{"low": 8, "medium": 16}[j.Assignment.Effort]
+	return j.Tools == nil || j.Tools.Spent() || bounded && calls >= most
+}
+
 // Prompt runs from its most shared part to its least.
 type Prompt struct {
 	// System is the same for every assignment of one reviewer.

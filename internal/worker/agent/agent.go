@@ -45,6 +45,8 @@ type agent struct {
 // New returns the worker for an installed agent CLI. It starts no process.
 func New(o Options) (worker.Worker, error) {
 	p, r := o.Preset, &o.Reviewer
+	o.Getenv = p.reading(o.Getenv)
+	o.Mask = attempt.MaskInherited(p.own(o.Getenv), o.Mask)
 	program, err := p.Path(o.Getenv)
 	if err != nil {
 		return nil, err
@@ -75,9 +77,9 @@ func (a *agent) Reviewer() review.Reviewer { return a.Options.Reviewer }
 // Identity takes in the endpoints, and the program's size and date in place of its version.
 func (a *agent) Identity() string {
 	parts := []string{a.Model, a.Options.Reviewer.Thinking, fmt.Sprint(a.Preset.Args, a.Preset.Env, a.Preset.Files)}
-	for _, name := range a.Preset.Allow {
-		if strings.HasSuffix(name, "_URL") || strings.HasSuffix(name, "_MODEL") {
-			parts = append(parts, a.Getenv(name))
+	for _, entry := range a.Preset.own(a.Getenv) {
+		if name, _, _ := strings.Cut(entry, "="); strings.HasSuffix(name, "_URL") || strings.HasSuffix(name, "_MODEL") || a.Preset.AllowWith[name] != nil {
+			parts = append(parts, entry)
 		}
 	}
 	if info, err := os.Stat(a.program); err == nil {
@@ -124,7 +126,11 @@ func (a *agent) try(ctx context.Context, job *worker.Job, series *attempt.Series
 	}
 
 	var said transcript
-	lines := &proc.Lines{Each: func(line string) { said.read(a.Preset.Events, line) }}
+	lines := &proc.Lines{Each: func(line string) {
+		if said.read(a.Preset.Events, line); !said.totalled {
+			s.follow(said.calls, said.usage)
+		}
+	}}
 	spec.Path, spec.Timeout, spec.Watch = a.program, a.Limit(), lines
 	spec.Stdin = strings.NewReader(prompt.Shared + "\n" + prompt.Task)
 	job.Status("running")

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/tribunal-review/tribunal/internal/config"
 	"github.com/tribunal-review/tribunal/internal/fake/job"
 	"github.com/tribunal-review/tribunal/internal/review"
 	"github.com/tribunal-review/tribunal/internal/worker"
@@ -180,6 +182,76 @@ func TestUsageReachesTheMeter(t *testing.T) {
 	out, err = standIn(t, "call"+strings.Repeat(read, 9)+submit, nil).Work(t.Context(), &j.Job)
 	if calls, _, _ := j.Counts(); !errors.Is(err, worker.ErrBudget) || calls == 0 || calls == 9 || out.Usage.Unreported != 1 {
 		t.Errorf("past the budget in tokens: %d reads, %+v, %v", calls, out.Usage, err)
+	}
+}
+
+func TestCallsThatReachNoToolAreBounded(t *testing.T) {
+	const loop = `i=0; while [ $((i += 1)) -lt 30 ]; do echo '{"type": "assistant", "message": {"id": "'$i'", "usage": {"input_tokens": %d}}}'; done; exec sleep 60`
+	j := job.New()
+	j.MaxTokens = 2500
+	if _, err := standIn(t, fmt.Sprintf(loop, 1000), nil).Work(t.Context(), &j.Job); !errors.Is(err, worker.ErrBudget) {
+		t.Errorf("past the budget: %v", err)
+	}
+	out, err := standIn(t, fmt.Sprintf(loop, 0), nil).Work(t.Context(), &job.New().Job)
+	if !strings.Contains(fmt.Sprint(err), "reached no tool") || out.Trace.Attempts != 1 {
+		t.Errorf("with no usage: %v after %d attempts", err, out.Trace.Attempts)
+	}
+}
+
+func TestEffortBoundsTheReads(t *testing.T) {
+	j := job.New()
+	j.Assignment.Effort = "low"
+	_, err := standIn(t, "call"+strings.Repeat(read, 10)+submit, nil).Work(t.Context(), &j.Job)
+	if calls, _, _ := j.Counts(); err != nil || calls != 8 {
+		t.Errorf("%d reads; %v", calls, err)
+	}
+}
+
+// with adds variables, as NAME=value, to a stand-in's.
+func with(environ ...string) func(*Options) {
+	return func(o *Options) {
+		getenv, more := o.Getenv, config.Getenv(environ)
+		o.Getenv = func(name string) string { return cmp.Or(more(name), getenv(name)) }
+	}
+}
+
+func TestSwitches(t *testing.T) {
+	identities := map[string]bool{}
+	for value, on := range map[string]bool{"1": true, "False": false} {
+		w := standIn(t, "env; call"+submit, with("CLAUDE_CODE_USE_BEDROCK="+value, "ANTHROPIC_BEDROCK_BASE_URL=http://gateway"))
+		out, err := w.Work(t.Context(), &job.New().Job)
+		if got := out.Trace.Stdout; err != nil || strings.Contains(got, "http://gateway") != on || strings.Contains(got, "AWS_SECRET") != on {
+			t.Errorf("with %s: %v\n%s", value, err, got)
+		}
+		identities[w.Identity()] = true
+	}
+	if len(identities) != 2 {
+		t.Error("a result from one endpoint would be reused for another")
+	}
+}
+
+func TestACLICannotPrintItsKeys(t *testing.T) {
+	w := standIn(t, "env; call"+submit, with("CLAUDE_CODE_OAUTH_TOKEN=private-token", "ANTHROPIC_CUSTOM_HEADERS=X-Key: private-header"))
+	out, err := w.Work(t.Context(), &job.New().Job)
+	if got := out.Trace.Stdout; err != nil || strings.Contains(got, "private-") || !strings.Contains(got, "CLAUDE_CODE_OAUTH_TOKEN=[masked") {
+		t.Errorf("%v\n%s", err, got)
+	}
+}
+
+func TestGeminiIsReadyOnlyWithALogin(t *testing.T) {
+	o := Options{Getenv: install(t, map[string]string{"gemini": ""})}
+	with("GOOGLE_GENAI_USE_VERTEXAI=false")(&o)
+	gemini, _ := Lookup("gemini-cli")
+	for _, name := range []string{"google_accounts.json", "oauth_creds.json"} {
+		if gemini.Ready(t.Context(), o.Getenv) == nil {
+			t.Errorf("ready before there is %s", name)
+		}
+		if err := os.MkdirAll(filepath.Join(o.Getenv("HOME"), ".gemini", name), 0o700); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := gemini.Ready(t.Context(), o.Getenv); err != nil {
+		t.Error(err)
 	}
 }
 

@@ -29,6 +29,8 @@ type eventRule struct {
 	CacheRead  string `yaml:"cache_read"`
 	CacheWrite string `yaml:"cache_write"`
 	Cost       string `yaml:"cost"`
+	// All counts every token. What the others leave of it is thinking.
+	All string `yaml:"all"`
 	// Call identifies a call that several events report; it counts once. A Total replaces the sum.
 	Call  string `yaml:"call"`
 	Total bool   `yaml:"total"`
@@ -42,8 +44,11 @@ type transcript struct {
 	// plain is the last line that was no JSON.
 	plain string
 	usage review.Usage
-	// lastCall is the call that usage counted last.
+	// calls counts failed calls too, which usage leaves out, and lastCall is the one counted last.
+	calls    int
 	lastCall string
+	// totalled is set once the CLI has given its last word on usage.
+	totalled bool
 }
 
 // maxText bounds the model's last message.
@@ -91,7 +96,7 @@ func (t *transcript) apply(r eventRule, event gjson.Result) {
 	if !get(r.Input).Exists() || call != "" && call == t.lastCall {
 		return
 	}
-	t.lastCall = call
+	t.calls, t.lastCall = t.calls+1, call
 	count := func(path string) int { return int(min(max(get(path).Int(), 0), 1<<30)) }
 	u := review.Usage{
 		Calls: max(count(r.Calls), 1), InputTokens: count(r.Input), OutputTokens: count(r.Output) + count(r.Reasoning),
@@ -103,10 +108,11 @@ func (t *transcript) apply(r eventRule, event gjson.Result) {
 	if r.InputHoldsCache {
 		u.InputTokens = max(u.InputTokens-u.CacheReadTokens-u.CacheWriteTokens, 0)
 	}
+	u.OutputTokens += max(count(r.All)-u.Tokens(), 0)
 	switch {
 	case u.Tokens() == 0: // A call that failed reports zeros.
 	case r.Total:
-		t.usage = u
+		t.usage, t.totalled = u, true
 	default:
 		t.usage.Add(u)
 	}

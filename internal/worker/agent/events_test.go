@@ -20,6 +20,11 @@ var outputs = []struct {
 	{"claude-cli", `{"type":"assistant","message":{"id":"1","model":"m","usage":{"input_tokens":5}}}
 {"type":"result","num_turns":2,"total_cost_usd":0.5,"usage":{"input_tokens":9,"output_tokens":3,"cache_creation_input_tokens":1}}`,
 		transcript{model: "m", usage: review.Usage{Calls: 2, InputTokens: 9, OutputTokens: 3, CacheWriteTokens: 1, CostUSD: 0.5}}},
+	{"claude-cli", `{"type":"result","subtype":"error_max_turns","is_error":true,"errors":["Reached maximum number of turns (100)"]}`,
+		transcript{failure: "Reached maximum number of turns (100)"}},
+	{"opencode-cli", `{"type":"error","error":{"name":"MessageOutputLengthError","data":{}}}`, transcript{failure: "MessageOutputLengthError"}},
+	{"gemini-cli", `{"type":"result","stats":{"total_tokens":50,"input_tokens":10,"cached":4,"output_tokens":3}}`,
+		transcript{usage: review.Usage{Calls: 1, InputTokens: 6, CacheReadTokens: 4, OutputTokens: 40}}},
 	{"codex-cli", `{"type":"error","message":"Reconnecting"}
 {"type":"item.completed","item":{"type":"agent_message","text":"done"}}
 {"type":"turn.completed","usage":{"input_tokens":10,"cached_input_tokens":4,"output_tokens":3}}`,
@@ -32,7 +37,7 @@ var outputs = []struct {
 		transcript{model: "m", text: "done", plain: "a warning", usage: review.Usage{Calls: 1, InputTokens: 6, CacheReadTokens: 4, OutputTokens: 3}}},
 	{"opencode-cli", `{"type":"step_finish","part":{"tokens":{"input":5,"output":1,"reasoning":2,"cache":{"read":3}},"cost":0.25}}
 {"type":"step_finish","part":{"tokens":{"input":5,"output":1},"cost":0.25}}
-{"type":"error","error":{"data":{"message":"no"}}}`,
+{"type":"error","error":{"name":"APIError","data":{"message":"no"}}}`,
 		transcript{failure: "no", usage: review.Usage{Calls: 2, InputTokens: 10, OutputTokens: 4, CacheReadTokens: 3, CostUSD: 0.5}}},
 	{"pi-cli", `{"type":"message_end","message":{"role":"assistant","errorMessage":"429","usage":{"input":0}}}
 {"type":"message_end","message":{"role":"assistant","model":"m","content":[{"type":"thinking"},{"type":"text","text":"done"}],"usage":{"input":5,"output":1,"cost":{"total":0.5}}}}`,
@@ -44,7 +49,7 @@ func readAll(p Preset, lines string) transcript {
 	for line := range strings.SplitSeq(lines, "\n") {
 		t.read(p.Events, line)
 	}
-	t.lastCall = ""
+	t.calls, t.lastCall, t.totalled = 0, "", false
 	return t
 }
 

@@ -6,9 +6,33 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/tribunal-review/tribunal/internal/proc"
 )
+
+// reading hides the preset's switches where they are turned off, so that set means on.
+func (p Preset) reading(getenv func(string) string) func(string) string {
+	return func(name string) string {
+		value := getenv(name)
+		if p.AllowWith[name] != nil && slices.Contains([]string{"0", "false", "no", "off"}, strings.ToLower(strings.TrimSpace(value))) {
+			return ""
+		}
+		return value
+	}
+}
+
+// own is what the CLI gets of the variables that its preset lists, as NAME=value in order.
+func (p Preset) own(getenv func(string) string) []string {
+	names := slices.Clone(p.Allow)
+	for name, more := range p.AllowWith {
+		if getenv(name) != "" {
+			names = append(append(names, name), more...)
+		}
+	}
+	slices.Sort(names)
+	return proc.Allow(getenv, names...)
+}
 
 // inherited is the part of our environment that a CLI gets: what any program
 // needs to find its home, its keyring and the network, and the preset's own list.
@@ -19,12 +43,7 @@ func (p Preset) inherited(getenv func(string) string) []string {
 		"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy", "no_proxy",
 		"SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS",
 	}
-	for flag, more := range p.AllowWith {
-		if getenv(flag) != "" {
-			names = append(append(names, flag), more...)
-		}
-	}
-	return proc.Allow(getenv, append(names, p.Allow...)...)
+	return append(proc.Allow(getenv, names...), p.own(getenv)...)
 }
 
 // prepare fills the attempt's private folder, and says how to start the CLI in it.

@@ -38,6 +38,7 @@ func (p Preset) Path(getenv func(string) string) (string, error) {
 
 // Ready says why the CLI cannot review: it is not installed, or not logged in. It calls no model.
 func (p Preset) Ready(ctx context.Context, getenv func(string) string) error {
+	getenv = p.reading(getenv)
 	program, err := p.Path(getenv)
 	if err != nil || slices.ContainsFunc(p.Login.Keys, func(name string) bool { return getenv(name) != "" }) {
 		return err

@@ -39,6 +39,7 @@ type Preset struct {
 	// Allow names the variables that the CLI inherits, besides the basic ones.
 	Allow []string `yaml:"allow"`
 	// AllowWith names further ones, each list under the variable that switches it on.
+	// A switch that is set to 0, false, no or off counts as unset.
 	AllowWith map[string][]string `yaml:"allow_with"`
 	// An argument or variable that comes out empty is left out.
 	Args []string          `yaml:"args"`
@@ -97,6 +98,8 @@ func (s setup) render(text string) (string, error) {
 	t, err := template.New("preset").Funcs(template.FuncMap{
 		"env":    s.Getenv,
 		"exists": exists,
+		// Some clients want a base URL with its version and some without, so people write both.
+		"root": func(url string) string { return strings.TrimSuffix(strings.TrimRight(url, "/"), "/v1") },
 		// A JSON string or list is also one in TOML and JavaScript.
 		"json": func(value any) (string, error) {
 			encoded, err := json.Marshal(value)

@@ -22,6 +22,9 @@ const (
 	farewell = 30 * time.Second
 	// maxLateCalls is how many tool calls past the bounds are answered with a reminder.
 	maxLateCalls = 8
+	// maxStrayCalls is how many model calls may reach none of our tools. pi and opencode
+	// repeat a malformed or cut-off tool call for ever.
+	maxStrayCalls = 16
 )
 
 // errAnswered stops a CLI that goes on after its answer was accepted.
@@ -36,11 +39,14 @@ type session struct {
 	// tokenPrice stands in for the prices of a model that only the CLI knows.
 	tokenPrice float64
 
-	mu        sync.Mutex
-	answered  bool
-	clock     *time.Timer
-	lateCalls int
-	charged   review.Usage
+	mu       sync.Mutex
+	answered bool
+	clock    *time.Timer
+	// toolCalls counts all that reached us, reads those that were answered, and lateCalls those past the bounds.
+	toolCalls, reads, lateCalls int
+	// sent is the conversation's length in tokens.
+	sent    int
+	charged review.Usage
 }
 
 // tools lists the read-only tools and the one submit tool that the job wants.
@@ -74,6 +80,7 @@ func (s *session) server(ctx context.Context) *mcp.Server {
 func (s *session) call(ctx context.Context, name string, args json.RawMessage) (text string, failed bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.toolCalls++
 	if len(args) == 0 {
 		args = json.RawMessage("{}")
 	}
@@ -102,12 +109,13 @@ func (s *session) call(ctx context.Context, name string, args json.RawMessage) (
 func (s *session) read(ctx context.Context, name string, args json.RawMessage) (text string, failed bool, err error) {
 	s.series.Step("tool", name+" "+string(args))
 	s.job.Status(name)
-	if s.job.Tools.Spent() {
+	if s.job.ToolsSpent(s.reads) {
 		if s.lateCalls++; s.lateCalls > maxLateCalls {
 			return "", true, attempt.Final(errors.New("the reviewer kept calling tools past their limit and gave no answer"))
 		}
 		return fmt.Sprintf("The limit on tool calls is reached. Call %s now.", s.job.Answer), true, nil
 	}
+	s.reads++
 	text, failed = s.job.Tools.Call(ctx, name, args)
 	return text, failed, nil
 }
@@ -129,11 +137,33 @@ func (s *session) submit(args json.RawMessage) (text string, failed bool, err er
 // before it once more. Most CLIs report their usage only when they end.
 func (s *session) charge(text string) error {
 	tokens := attempt.Estimate(text)
-	tokens.CacheReadTokens = s.charged.InputTokens
+	tokens.CacheReadTokens = s.sent
 	tokens.CostUSD = s.tokenPrice * float64(tokens.Tokens())
 	err := s.job.Meter.Charge(tokens)
 	if err == nil {
 		s.charged.Add(tokens)
+		s.sent += tokens.InputTokens
 	}
 	return err
+}
+
+// follow takes in what the CLI has reported so far, which holds the calls that our tools never see.
+func (s *session) follow(calls int, reported review.Usage) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if calls > s.toolCalls+maxStrayCalls {
+		s.stop(attempt.Final(fmt.Errorf("the reviewer made over %d model calls that reached no tool, and gave no answer; its replies may be cut off at the token limit", maxStrayCalls)))
+	}
+	if s.answered || reported.Tokens() <= s.charged.Tokens() && reported.CostUSD <= s.charged.CostUSD {
+		return
+	}
+	s.job.Meter.Correct(s.charged, reported)
+	s.charged = reported
+	// A correction cannot fail, so one more token finds out whether the budget is spent.
+	token := review.Usage{InputTokens: 1, CostUSD: reported.CostUSD / float64(max(reported.Tokens(), 1))}
+	if err := s.job.Meter.Charge(token); err != nil {
+		s.stop(err)
+		return
+	}
+	s.charged.Add(token)
 }

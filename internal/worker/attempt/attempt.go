@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -41,6 +42,22 @@ type Policy struct {
 
 // Limit is the time that one attempt may take.
 func (p Policy) Limit() time.Duration { return cmp.Or(p.Timeout, DefaultTimeout) }
+
+// MaskInherited also hides, in what a program prints, the values of the variables whose
+// names say that they are secret. The code under review is left as it is: a throwaway password is often a word of it.
+func MaskInherited(environ []string, mask func(string) string) func(string) string {
+	const shortest = 8
+	var pairs []string
+	for _, entry := range environ {
+		name, value, _ := strings.Cut(entry, "=")
+		last := strings.ToUpper(name[strings.LastIndex(name, "_")+1:])
+		if len(value) >= shortest && (slices.Contains([]string{"KEY", "APIKEY", "TOKEN", "SECRET", "PASSWORD", "HEADERS"}, last) || strings.Contains(name, "_BEARER_")) {
+			pairs = append(pairs, value, "[masked:key]")
+		}
+	}
+	inherited := strings.NewReplacer(pairs...)
+	return func(text string) string { return mask(inherited.Replace(text)) }
+}
 
 // Final marks an error that another attempt would not mend.
 func Final(err error) error { return final{err} }

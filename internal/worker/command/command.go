@@ -58,7 +58,7 @@ func New(o Options) (worker.Worker, error) {
 	case strings.TrimSpace(o.Line) == "":
 		return nil, fmt.Errorf("command %s is empty: write it as %s=CMD", o.Name, o.Name)
 	}
-	o.Mask = maskInherited(o.Environ, o.Mask)
+	o.Mask = attempt.MaskInherited(o.Environ, o.Mask)
 	return &command{Options: o, script: scriptVersion(o.Line, o.Environ), slots: make(chan struct{}, cmp.Or(max(o.Concurrency, 0), defaultConcurrency))}, nil
 }
 
@@ -133,22 +133,6 @@ func (c *command) try(ctx context.Context, job *worker.Job, s *attempt.Series, e
 		return s.Refuse(left.invalid)
 	}
 	return s.Submit(left.answer)
-}
-
-// maskInherited also hides, in what a command prints, the values of the variables whose
-// names say that they are secret. The code under review is left as it is: a throwaway password is often a word of it.
-func maskInherited(environ []string, mask func(string) string) func(string) string {
-	const shortest = 8
-	var pairs []string
-	for _, entry := range environ {
-		name, value, _ := strings.Cut(entry, "=")
-		last := strings.ToUpper(name[strings.LastIndex(name, "_")+1:])
-		if len(value) >= shortest && slices.Contains([]string{"KEY", "APIKEY", "TOKEN", "SECRET", "PASSWORD"}, last) {
-			pairs = append(pairs, value, "[masked:key]")
-		}
-	}
-	inherited := strings.NewReplacer(pairs...)
-	return func(text string) string { return mask(inherited.Replace(text)) }
 }
 
 // environment leaves out what a git hook sets, which would lead git back to the unmasked repository.

@@ -34,6 +34,8 @@ type conversation struct {
 	// closed is set once the model has been told to answer; ignored counts its turns since.
 	closed  bool
 	ignored int
+	// toolCalls counts the calls of read-only tools.
+	toolCalls int
 }
 
 func (c *conversation) run(ctx context.Context) error {
@@ -172,6 +174,7 @@ func (c *conversation) use(ctx context.Context, call llm.Call) (text string, fai
 		return fmt.Sprintf("You cannot use %.60q here. Answer by calling %s.", call.Name, c.job.Answer), true
 	}
 	c.job.Status("using tools")
+	c.toolCalls++
 	text, failed = c.job.Tools.Call(ctx, call.Name, call.Args)
 	if !c.fits(len(text)) {
 		return "That does not fit in what is left of your context. Ask for less, or answer.", true
@@ -191,7 +194,7 @@ func (c *conversation) press(turn *llm.Turn) error {
 		if !slices.ContainsFunc(append(slices.Clip(c.request.Turns), *turn), func(t llm.Turn) bool { return t.Reply.Bound }) {
 			c.request.Tools = slices.DeleteFunc(slices.Clone(c.job.Submit), func(t worker.Tool) bool { return t.Name != c.job.Answer })
 		}
-	case c.job.Tools == nil || c.job.Tools.Spent() || !c.fits(0) || len(c.request.Turns)+1 >= maxTurns:
+	case c.job.ToolsSpent(c.toolCalls) || !c.fits(0) || len(c.request.Turns)+1 >= maxTurns:
 		c.closed = true
 		c.step("limit", "no more tool calls")
 		turn.Results[len(turn.Results)-1].Text += fmt.Sprintf("\n\nYou have reached the tool-call limit. Call %s now, with what you know.", c.job.Answer)

@@ -2,6 +2,7 @@ name: codex-cli
 program: codex
 vendor: openai
 models: [default]
+# It passes max on to models that lack it.
 thinking: [low, medium, high, xhigh]
 concurrency: 4
 login:
@@ -82,6 +83,7 @@ events:
     error: error.message
   - when: {type: turn.completed}
     recovers: true
+    total: true
     input: usage.input_tokens
     input_holds_cache: true
     output: usage.output_tokens

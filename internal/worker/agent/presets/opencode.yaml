@@ -9,12 +9,20 @@ login:
 allow:
   - ANTHROPIC_API_KEY
   - ANTHROPIC_BASE_URL
+  - CEREBRAS_API_KEY
+  - DEEPSEEK_API_KEY
+  - FIREWORKS_API_KEY
   - GEMINI_API_KEY
   - GOOGLE_GENERATIVE_AI_API_KEY
+  - GROQ_API_KEY
+  - MISTRAL_API_KEY
+  - MOONSHOT_API_KEY
   - OPENAI_API_KEY
   - OPENAI_BASE_URL
   - OPENCODE_API_KEY
   - OPENROUTER_API_KEY
+  - TOGETHER_API_KEY
+  - XAI_API_KEY
 args:
   - run
   - --pure
@@ -40,13 +48,18 @@ files:
   .git/HEAD: "ref: refs/heads/main\n"
   .git/objects/keep: ""
   .git/refs/heads/.keep: ""
+  # Without these two it would install its plugin library from npm for each attempt.
+  config/opencode/node_modules/.keep: ""
+  config/opencode/package-lock.json: '{"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}'
   # With no login it would send the change to its maker's free models, so those must be named.
   config/opencode/opencode.json: |
     {
       "share": "disabled",
       "snapshot": false,
+      "compaction": {"auto": false, "prune": false},
+      "tool_output": {"max_lines": 1000000, "max_bytes": 1000000},
       {{if not .Model}}"disabled_providers": ["opencode"],{{end}}
-      {{with env "ANTHROPIC_BASE_URL"}}"provider": {"anthropic": {"options": {"baseURL": {{json (print . "/v1")}}}}},{{end}}
+      {{with env "ANTHROPIC_BASE_URL"}}"provider": {"anthropic": {"options": {"baseURL": {{json (print (root .) "/v1")}}}}},{{end}}
       "permission": {"*": "deny", "tribunal_*": "allow"},
       "agent": {"tribunal": {"mode": "primary", "steps": 100, "prompt": {{json (print "{file:" .Dir "/system.md}")}}}},
       "mcp": {"tribunal": {"type": "local", "command": [{{json .Bridge}}{{range .BridgeArgs}}, {{json .}}{{end}}]}}
@@ -54,6 +67,8 @@ files:
 events:
   - when: {type: text}
     text: part.text
+  - when: {type: error}
+    error: error.name
   - when: {type: error}
     error: error.data.message
   - when: {type: step_finish}

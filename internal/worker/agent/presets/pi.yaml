@@ -12,11 +12,21 @@ allow:
   - ANTHROPIC_AUTH_TOKEN
   - ANTHROPIC_BASE_URL
   - ANTHROPIC_OAUTH_TOKEN
+  - CEREBRAS_API_KEY
+  - DEEPSEEK_API_KEY
+  - FIREWORKS_API_KEY
   - GEMINI_API_KEY
+  - GROQ_API_KEY
+  - MISTRAL_API_KEY
+  - MOONSHOT_API_KEY
   - OPENAI_API_KEY
   - OPENAI_BASE_URL
+  - OPENCODE_API_KEY
   - OPENROUTER_API_KEY
   - PI_CODING_AGENT_DIR
+  - TOGETHER_API_KEY
+  - XAI_API_KEY
+  - ZAI_API_KEY
 args:
   - --print
   - --mode
@@ -63,6 +73,8 @@ files:
       });
       bridge.on("close", () => waiting.forEach(({ reject }) => reject(new Error("the bridge has ended"))));
       pi.on("session_shutdown", () => bridge.stdin.end());
+      // With a full context it would go on from a summary of the change.
+      pi.on("session_before_compact", () => ({ cancel: true }));
 
       await call("initialize", { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "pi", version: "1" } });
       send({ method: "notifications/initialized" });
@@ -76,7 +88,7 @@ files:
           },
         });
       }
-      {{with env "ANTHROPIC_BASE_URL"}}pi.registerProvider("anthropic", { baseUrl: {{json .}} });{{end}}
+      {{with env "ANTHROPIC_BASE_URL"}}pi.registerProvider("anthropic", { baseUrl: {{json (root .)}} });{{end}}
       {{with env "OPENAI_BASE_URL"}}pi.registerProvider("openai", { baseUrl: {{json .}} });{{end}}
     }
 events:
