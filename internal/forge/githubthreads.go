@@ -1,10 +1,12 @@
 package forge
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"strconv"
 	"strings"
 )
 
@@ -12,7 +14,7 @@ import (
 const (
 	threadsQuery = `query($owner: String!, $name: String!, $number: Int!, $after: String) {
   repository(owner: $owner, name: $name) { pullRequest(number: $number) { reviewThreads(first: 100, after: $after) {
-    nodes { id isResolved comments(first: 1) { nodes { databaseId } } }
+    nodes { id isResolved comments(first: 1) { nodes { databaseId fullDatabaseId } } }
     pageInfo { hasNextPage endCursor }
   } } }
 }`
@@ -22,7 +24,14 @@ const (
 type githubThread struct {
 	ID         string
 	IsResolved bool
-	Comments   struct{ Nodes []struct{ DatabaseID int64 } }
+	Comments   struct{ Nodes []githubID }
+}
+
+// githubID is a comment's id in the REST API. The first field is deprecated, as it is specified for 32 bits only.
+type githubID struct{ DatabaseID, FullDatabaseID json.Number }
+
+func (id githubID) is(comment int64) bool {
+	return cmp.Or(id.FullDatabaseID, id.DatabaseID).String() == strconv.FormatInt(comment, 10)
 }
 
 func (c *githubClient) Resolve(ctx context.Context, comment Comment, resolved bool) error {
@@ -55,7 +64,7 @@ func (c *githubClient) thread(ctx context.Context, firstComment int64) (githubTh
 		}
 		page := answer.Repository.PullRequest.ReviewThreads
 		for _, thread := range page.Nodes {
-			if first := thread.Comments.Nodes; len(first) > 0 && first[0].DatabaseID == firstComment {
+			if first := thread.Comments.Nodes; len(first) > 0 && first[0].is(firstComment) {
 				return thread, nil
 			}
 		}

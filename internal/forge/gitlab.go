@@ -152,7 +152,7 @@ func (c *gitlabClient) Review(ctx context.Context, r Review) (posted int, err er
 	case JustComment:
 		return posted, nil
 	case Approve:
-		_, _, err = c.api.MergeRequestApprovals.ApproveMergeRequest(c.Path, c.iid, &gitlab.ApproveMergeRequestOptions{SHA: &r.Head}, gitlab.WithContext(ctx))
+		err = c.approve(ctx, r.Head)
 	case RequestChanges:
 		// The REST API has no such request. Not found means that there was no approval to take back.
 		if _, err = c.api.MergeRequestApprovals.UnapproveMergeRequest(c.Path, c.iid, gitlab.WithContext(ctx)); errors.Is(err, ErrNotFound) {
@@ -163,6 +163,25 @@ func (c *gitlabClient) Review(ctx context.Context, r Review) (posted int, err er
 		_, err = c.Post(ctx, r.Body)
 	}
 	return posted, err
+}
+
+// approve looks behind a 401, which GitLab also gives to a user who has approved already, or who may not.
+func (c *gitlabClient) approve(ctx context.Context, head string) error {
+	_, _, err := c.api.MergeRequestApprovals.ApproveMergeRequest(c.Path, c.iid, &gitlab.ApproveMergeRequestOptions{SHA: &head}, gitlab.WithContext(ctx))
+	if refusal, ok := errors.AsType[*Error](err); !ok || refusal.Status != http.StatusUnauthorized {
+		return err
+	}
+	self, err := c.Self(ctx)
+	if err != nil {
+		return err
+	}
+	approvals, _, err := c.api.MergeRequestApprovals.GetConfiguration(c.Path, c.iid, gitlab.WithContext(ctx))
+	if err != nil || slices.ContainsFunc(approvals.ApprovedBy, func(by *gitlab.MergeRequestApproverUser) bool {
+		return by != nil && by.User != nil && by.User.Username == self
+	}) {
+		return err
+	}
+	return fmt.Errorf("%s may not approve this merge request; make it an eligible approver, or publish without --approve", self)
 }
 
 // gitlabPosition names an unchanged line by both of its numbers, and any other by one.

@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
 )
 
 // Limits on what one call may cost.
@@ -107,7 +109,9 @@ func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		}
 		// A POST that met a server's error may have taken effect. Publishing again finds out.
 		wait := refusal.RetryAfter
-		if refusal.Status >= 500 && request.Method != http.MethodPost {
+		// GitLab turns a status away while another is being set on the commit.
+		locked := refusal.Status == http.StatusConflict && strings.Contains(request.URL.Path, "/statuses/")
+		if locked || refusal.Status >= 500 && request.Method != http.MethodPost {
 			wait = time.Duration(attempt*attempt) * 100 * time.Millisecond
 		}
 		if wait == 0 || wait > maxWait || attempt == maxAttempts {
@@ -141,6 +145,10 @@ func (t transport) send(request *http.Request, body []byte) (*http.Response, err
 	}
 	defer response.Body.Close()
 	answer, err := io.ReadAll(io.LimitReader(response.Body, maxAnswer+1))
+	if strings.HasSuffix(request.URL.Path, "/graphql") && strings.Contains(gjson.GetBytes(answer, "errors.0.message").String(), "rate limit") {
+		// GitHub's GraphQL API sends a rate limit with status 200.
+		response.StatusCode = http.StatusTooManyRequests
+	}
 	switch {
 	case err != nil:
 		return nil, err
@@ -151,6 +159,9 @@ func (t transport) send(request *http.Request, body []byte) (*http.Response, err
 			answer = bytes.ReplaceAll(answer, []byte(token), []byte("[token]"))
 		}
 		return nil, refusal(response, answer)
+	case request.Method == http.MethodGet && response.StatusCode < 300 && !json.Valid(answer):
+		// An SDK would take an empty answer for an empty list, and all would be posted again.
+		return nil, fmt.Errorf("the answer is empty or no JSON; check that %s is the address of the %s API, with no login page before it", t.host.API, t.host.Kind)
 	}
 	response.Body = io.NopCloser(bytes.NewReader(answer))
 	return response, nil

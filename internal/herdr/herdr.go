@@ -5,11 +5,12 @@ package herdr
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/tribunal-review/tribunal/internal/proc"
 )
@@ -77,7 +78,7 @@ func (s *Session) Finish(ctx context.Context, verdict string, handoff func() (pa
 		return
 	}
 	if !o.NoNotify {
-		if _, err := s.call(ctx, "notification", "show", "tribunal", "--body", verdict, "--sound", "done"); err != nil {
+		if err := s.notify(ctx, verdict); err != nil {
 			o.Notice("herdr showed no completion notice: %v", err)
 		}
 	}
@@ -86,6 +87,15 @@ func (s *Session) Finish(ctx context.Context, verdict string, handoff func() (pa
 			o.Notice("herdr handed nothing to %s: %v", o.Handoff, err)
 		}
 	}
+}
+
+// notify reads the answer, since herdr exits with 0 also where it shows nothing. That notices are turned off is no failure.
+func (s *Session) notify(ctx context.Context, verdict string) error {
+	answer, err := s.call(ctx, "notification", "show", "tribunal", "--body", verdict, "--sound", "done")
+	if reason := gjson.Get(answer, "result.reason").String(); reason != "" && reason != "shown" && reason != "disabled" {
+		return fmt.Errorf("it answered %.40q", reason)
+	}
+	return err
 }
 
 // handOff sends a path and none of the findings' text, which a hostile change can shape.
@@ -109,7 +119,7 @@ func (s *Session) call(ctx context.Context, args ...string) (stdout string, err 
 	if err != nil || result.ExitCode == 0 {
 		return result.Stdout, err
 	}
-	var reply struct{ Error struct{ Message string } }
-	_ = json.Unmarshal([]byte(result.Stderr), &reply) // Errors of usage come as plain text.
-	return "", fmt.Errorf("it exited with %d: %.200q", result.ExitCode, strings.TrimSpace(cmp.Or(reply.Error.Message, result.Stderr)))
+	// Errors of usage come as plain text.
+	said := cmp.Or(gjson.Get(result.Stderr, "error.message").String(), result.Stderr)
+	return "", fmt.Errorf("it exited with %d: %.200q", result.ExitCode, strings.TrimSpace(said))
 }

@@ -53,7 +53,12 @@ func TestCallsAndNotices(t *testing.T) {
 			calls:   []string{"pane split", notify, "agent prompt"},
 			notices: []string{`herdr opened no pane: it exited with 1: "no server"`, "herdr showed no completion notice", "herdr handed nothing to fixer"},
 		},
-		"an unreadable split": {options: Options{Pane: true, NoNotify: true}, inside: "1", calls: []string{"pane split"}, notices: []string{"herdr opened no pane"}},
+		"a notice that is not shown": {
+			inside: "1", script: `echo '{"result": {"shown": false, "reason": "busy"}}'`,
+			calls: []string{notify}, notices: []string{`herdr showed no completion notice: it answered "busy"`},
+		},
+		"notices turned off in herdr": {inside: "1", script: `echo '{"result": {"shown": false, "reason": "disabled"}}'`, calls: []string{notify}},
+		"an unreadable split":         {options: Options{Pane: true, NoNotify: true}, inside: "1", calls: []string{"pane split"}, notices: []string{"herdr opened no pane"}},
 		"a pane that cannot run": {
 			options: Options{Pane: true, NoNotify: true}, inside: "1", script: works + `; [ "$2" != run ]`,
 			calls: []string{"pane split", "pane run", "pane close w1:p2"}, notices: []string{"herdr opened no pane"},

@@ -3,13 +3,14 @@ package herdr
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/tidwall/gjson"
 )
 
 // follow runs in the pane. It shows the screen file as it grows, until the
@@ -50,19 +51,13 @@ func (s *Session) openPane(ctx context.Context) (_ *pane, err error) {
 	if err != nil {
 		return nil, err
 	}
-	var reply struct {
-		Result struct {
-			Pane struct {
-				ID string `json:"pane_id"`
-			}
-		}
-	}
-	if json.Unmarshal([]byte(split), &reply) != nil || reply.Result.Pane.ID == "" {
+	id := gjson.Get(split, "result.pane.pane_id").String()
+	if id == "" {
 		return nil, errors.New("its answer names no pane")
 	}
 	line := fmt.Sprintf("sh '%s' %d", strings.ReplaceAll(script, "'", `'\''`), os.Getpid())
-	if _, err = s.call(ctx, "pane", "run", reply.Result.Pane.ID, line); err != nil {
-		_, _ = s.call(ctx, "pane", "close", reply.Result.Pane.ID)
+	if _, err = s.call(ctx, "pane", "run", id, line); err != nil {
+		_, _ = s.call(ctx, "pane", "close", id)
 		return nil, err
 	}
 	return &pane{dir, screen}, nil

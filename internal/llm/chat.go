@@ -45,6 +45,7 @@ type chatBody struct {
 	MaxCompletionTokens int      `json:"max_completion_tokens,omitempty"`
 	ReasoningEffort     string   `json:"reasoning_effort,omitempty"`
 	Reasoning           object   `json:"reasoning,omitempty"`
+	Thinking            object   `json:"thinking,omitempty"`
 	Tools               []object `json:"tools,omitempty"`
 	Messages            []object `json:"messages"`
 	ToolChoice          any      `json:"tool_choice,omitempty"`
@@ -65,9 +66,11 @@ func (c chat) body(r *Request) chatBody {
 		body.StreamOptions = nil
 	case c.platform == OpenRouter && r.Thinking != "":
 		body.ReasoningEffort, body.Reasoning = "", object{"effort": r.Thinking.effort()}
+	case c.platform == Switched && r.Thinking == Off:
+		body.ReasoningEffort, body.Thinking = "", object{"type": "disabled"}
 	}
 	// Some servers cannot force a tool by name, and others not while the model thinks.
-	if r.Force != "" && !r.thinks() {
+	if mayThink := r.thinks() || c.platform == Switched && r.Thinking != Off; r.Force != "" && !mayThink {
 		body.ToolChoice = "required"
 	}
 	if r.Schema != nil {

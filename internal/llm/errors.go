@@ -46,7 +46,9 @@ type Error struct {
 func (e *Error) Error() string { return e.Message }
 
 const (
-	contextAdvice = "give the server a larger context, or state its size in the user config so that shards are cut to fit"
+	contextAdvice  = "give the server a larger context, or state its size in the user config so that shards are cut to fit"
+	overflowAdvice = "the prompt does not fit the model's context: " + contextAdvice
+	creditAdvice   = "check the account's credit"
 	// sharedContextFull is what llama.cpp tells every open call. It does not say beforehand that slots share.
 	sharedContextFull = "context size has been exceeded"
 	// statusOverloaded is Anthropic's.
@@ -59,23 +61,31 @@ func statusError(response *http.Response, body []byte) *Error {
 	says := func(phrases ...string) bool { return mentions(body, phrases...) }
 	var advice string
 	switch {
+	case status == http.StatusForbidden && says("moderation", "flagged"):
+		// OpenRouter refuses this one prompt, and not the key.
 	case status == http.StatusUnauthorized || status == http.StatusForbidden || says("api_key_invalid"):
 		e.Kind, advice = Denied, "check the key and what it may use"
-	case status == http.StatusPaymentRequired || says("insufficient_quota", "credit balance is too low"):
-		e.Kind, advice = Denied, "check the account's credit"
+	case status == http.StatusPaymentRequired || lacksCredit(body):
+		e.Kind, advice = Denied, creditAdvice
 	case status == http.StatusTooManyRequests || status == statusOverloaded || status == http.StatusServiceUnavailable:
 		e.Kind = Busy
 	case says(sharedContextFull):
 		e.Kind, advice = Crowded, contextAdvice
-	case says("exceed_context_size", "context length", "context_length", "context size", "context window",
-		"prompt is too long", "input is too long", "input token count"):
-		advice = "the prompt does not fit the model's context: " + contextAdvice
+	case overflows(body):
+		advice = overflowAdvice
 	case says("tool") && says("not support", "unsupported", "--jinja", "--enable-auto-tool-choice", "no endpoints found"):
 		e.Kind = NoTools
 	case status == http.StatusNotFound || status < http.StatusBadRequest:
 		e.Kind, advice = Denied, "check the model's name and the provider's base URL"
-	case status == http.StatusRequestTimeout || status >= http.StatusInternalServerError:
+	case status == http.StatusRequestTimeout || status == http.StatusConflict || status >= http.StatusInternalServerError:
 		e.Kind = Passing
+	}
+	// Anthropic and OpenAI overrule the status with this header.
+	switch retry := response.Header.Get("X-Should-Retry"); {
+	case retry == "true" && e.Kind == Final:
+		e.Kind = Passing
+	case retry == "false" && (e.Kind == Passing || e.Kind == Busy):
+		e.Kind = Final
 	}
 	e.Message = fmt.Sprintf("HTTP %d: %s", status, cmp.Or(detail, http.StatusText(status)))
 	if advice != "" {
@@ -90,10 +100,24 @@ func streamError(event []byte) *Error {
 	switch {
 	case mentions(event, sharedContextFull):
 		e.Kind, e.Message = Crowded, e.Message+"; "+contextAdvice
-	case mentions(event, "overloaded", "rate_limit", "resource_exhausted", "throttlingexception"):
+	case mentions(event, "overloaded", "rate_limit", "resource_exhausted", "throttlingexception") || gjson.GetBytes(event, "error.code").Int() == http.StatusTooManyRequests:
 		e.Kind = Busy
+	case lacksCredit(event):
+		// Not Denied, which would take the call for one that was never billed.
+		e.Kind, e.Message = Final, e.Message+"; "+creditAdvice
+	case overflows(event):
+		e.Kind, e.Message = Final, e.Message+"; "+overflowAdvice
 	}
 	return e
+}
+
+func lacksCredit(body []byte) bool {
+	return mentions(body, "insufficient_quota", "credit balance is too low")
+}
+
+func overflows(body []byte) bool {
+	return mentions(body, "exceed_context_size", "context length", "context_length", "context size", "context window", "prompt is too long",
+		"prompt too long", "input is too long", "input token count", "maximum prompt length", "reduce the length of the messages", "exceeded model token limit")
 }
 
 func mentions(body []byte, phrases ...string) bool {

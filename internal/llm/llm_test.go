@@ -90,6 +90,8 @@ func TestThinkingOnTheWire(t *testing.T) {
 		{Endpoint{Protocol: Chat}, Off, false, `"max_tokens":32000,"reasoning_effort":"none"`},
 		{Endpoint{Protocol: Chat, Platform: OpenAI}, Low, false, `"max_completion_tokens":32000,"reasoning_effort":"low"`},
 		{Endpoint{Protocol: Chat, Platform: OpenRouter}, High, false, `"reasoning":{"effort":"high"}`},
+		{Endpoint{Protocol: Chat, Platform: Switched}, Off, false, `"max_tokens":32000,"thinking":{"type":"disabled"}`},
+		{Endpoint{Protocol: Chat, Platform: Switched}, Max, false, `"reasoning_effort":"max","messages"`},
 		{Endpoint{Protocol: Responses}, High, false, `"reasoning":{"effort":"high"},"include":["reasoning.encrypted_content"]`},
 		{Endpoint{Protocol: Gemini}, Low, false, `"thinkingLevel":"LOW"`},
 		{Endpoint{Protocol: Gemini}, Off, true, `"thinkingBudget":0`},

@@ -20,6 +20,8 @@ type Served struct {
 	BytesPerToken float64
 	NoTools       bool
 	Levels        []Level
+	// Ollama is set where a compatible server turns out to be Ollama, which cuts long prompts in silence unless it is reached by its own API.
+	Ollama bool
 }
 
 // Probe asks a local server about one model. It runs no model.
@@ -31,16 +33,37 @@ func (e Endpoint) Probe(ctx context.Context, model string) (Served, error) {
 		return e.probeLlamaCpp(ctx, model)
 	}
 	listed, err := e.listed(ctx)
-	for _, m := range listed {
-		if m.Owner == string(LlamaCpp) {
-			return e.probeLlamaCpp(ctx, model)
+	// These three are known by the owner that they give their models.
+	owns := func(owner string) bool {
+		return slices.ContainsFunc(listed, func(m listedModel) bool { return m.Owner == owner })
+	}
+	switch {
+	case owns(string(LlamaCpp)):
+		return e.probeLlamaCpp(ctx, model)
+	case owns("library"):
+		if served, err := e.AsOllama().probeOllama(ctx, model); err == nil && served.Context > 0 {
+			served.Ollama = true
+			return served, nil
 		}
+	case owns("organization_owner"):
+		return e.probeLMStudio(ctx, model)
+	}
+	for _, m := range listed {
 		if m.ID == model {
-			return Served{Context: m.Context}, nil
+			return Served{Context: cmp.Or(m.MaxModelLen, m.ContextLength, m.ContextWindow, m.MaxContextLength)}, nil
 		}
 	}
 	return Served{}, err
 }
+
+// AsOllama is the same server's own API.
+func (e Endpoint) AsOllama() Endpoint {
+	e.Protocol, e.URL = Ollama, e.root()
+	return e
+}
+
+// root is where a compatible server has its own paths.
+func (e Endpoint) root() string { return strings.TrimSuffix(e.URL, "/v1") }
 
 // Models lists what a local server offers.
 func (e Endpoint) Models(ctx context.Context) ([]string, error) {
@@ -55,8 +78,11 @@ func (e Endpoint) Models(ctx context.Context) ([]string, error) {
 type listedModel struct {
 	ID, Name string
 	Owner    string `json:"owned_by"`
-	// Context is given by vLLM.
-	Context int `json:"max_model_len"`
+	// The context size, as vLLM, OpenRouter, Groq and Mistral name it.
+	MaxModelLen      int `json:"max_model_len"`
+	ContextLength    int `json:"context_length"`
+	ContextWindow    int `json:"context_window"`
+	MaxContextLength int `json:"max_context_length"`
 }
 
 func (e Endpoint) listed(ctx context.Context) ([]listedModel, error) {
@@ -93,6 +119,31 @@ func (e Endpoint) probeOllama(ctx context.Context, model string) (Served, error)
 	return served, nil
 }
 
+// probeLMStudio learns nothing of a model that is not loaded yet, whose context is chosen when it loads.
+func (e Endpoint) probeLMStudio(ctx context.Context, model string) (Served, error) {
+	var list struct {
+		Models []struct {
+			Loaded []struct {
+				ID     string
+				Config struct {
+					Context int `json:"context_length"`
+				}
+			} `json:"loaded_instances"`
+		}
+	}
+	if err := e.ask(ctx, e.root()+"/api/v1/models", nil, &list); err != nil {
+		return Served{}, err
+	}
+	for _, m := range list.Models {
+		for _, instance := range m.Loaded {
+			if instance.ID == model {
+				return Served{Context: instance.Config.Context}, nil
+			}
+		}
+	}
+	return Served{}, errors.New("LM Studio has not loaded the model; load it, or state its context in the user config")
+}
+
 // sample stands for a prompt: numbered code, dense in digits and punctuation.
 const sample = `  41   func (s *Store) Get(ctx context.Context, id string) (*Row, error) {
   42 +     if n := len(s.rows[id]); n == 0 || s.at[n-1] > 0x7f3a { return nil, fmt.Errorf("no row %q", id) }
@@ -100,7 +151,6 @@ const sample = `  41   func (s *Store) Get(ctx context.Context, id string) (*Row
 `
 
 func (e Endpoint) probeLlamaCpp(ctx context.Context, model string) (Served, error) {
-	root := strings.TrimSuffix(e.URL, "/v1")
 	var props struct {
 		Slots    int `json:"total_slots"`
 		Settings struct {
@@ -110,12 +160,12 @@ func (e Endpoint) probeLlamaCpp(ctx context.Context, model string) (Served, erro
 			Tools *bool `json:"supports_tools"`
 		} `json:"chat_template_caps"`
 	}
-	if err := e.ask(ctx, root+"/props", nil, &props); err != nil {
+	if err := e.ask(ctx, e.root()+"/props", nil, &props); err != nil {
 		return Served{}, err
 	}
 	served := Served{Context: props.Settings.Context, Slots: props.Slots, NoTools: props.Template.Tools != nil && !*props.Template.Tools, BytesPerToken: 1}
 	var counted struct{ Tokens []int }
-	if err := e.ask(ctx, root+"/tokenize", object{"model": model, "content": sample}, &counted); err == nil && len(counted.Tokens) > 0 {
+	if err := e.ask(ctx, e.root()+"/tokenize", object{"model": model, "content": sample}, &counted); err == nil && len(counted.Tokens) > 0 {
 		served.BytesPerToken = float64(len(sample)) / float64(len(counted.Tokens))
 	}
 	return served, nil

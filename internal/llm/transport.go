@@ -47,6 +47,8 @@ const (
 	Bedrock    Platform = "bedrock"
 	Vertex     Platform = "vertex"
 	LlamaCpp   Platform = "llamacpp"
+	// Switched hosts think unless a field of their own turns that off: DeepSeek, Moonshot and Z.ai.
+	Switched Platform = "switched"
 )
 
 const (

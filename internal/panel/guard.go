@@ -27,6 +27,11 @@ func (l *Lineup) guard(s *config.Settings) {
 	if len(l.Vendors) > 0 {
 		fact += " (" + strings.Join(l.Vendors, ", ") + ")"
 	}
+	// To ask for the analyzers alone, for one run, is to ask for no panel. A file cannot slip past the guard that way.
+	if l.AnalyzersOnly && s.Origins["models"].Layer >= config.Environment && s.Origins["min_vendors"].Layer < config.Environment {
+		l.Notices = append(l.Notices, fmt.Sprintf("the saved min_vendors of %d does not apply, as only the analyzers run", s.MinVendors))
+		return
+	}
 	if s.AllowCorrelated {
 		l.Notices = append(l.Notices, "the vendor guard was waived by --allow-correlated: "+fact)
 		return

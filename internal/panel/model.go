@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/tribunal-review/tribunal/internal/llm"
 	"github.com/tribunal-review/tribunal/internal/llm/catalogue"
@@ -21,6 +22,8 @@ const (
 	defaultThinking  = llm.Medium
 	// ollamaContext holds a full shard with its evidence, and fits in a laptop's memory.
 	ollamaContext = 32768
+	// unknownServerWait is the most that a review is held up by a server that may never tell.
+	unknownServerWait = 2 * time.Second
 )
 
 // facts is all that is known of one model: the user's word, then its server's, then the catalogue's.
@@ -32,8 +35,21 @@ type facts struct {
 	noTools       bool
 }
 
+// probing says which servers may be asked about a model.
+type probing int
+
+const (
+	askNone probing = iota
+	askLocal
+	// askAny also asks a server at an address of the user's, about a model that the catalogue does not know.
+	askAny
+)
+
 // facts returns what it could learn, also where a local server did not answer.
-func (b *builder) facts(ctx context.Context, r *route, id string, probe bool) (facts, error) {
+func (b *builder) facts(ctx context.Context, r *route, id string, probe probing) (facts, error) {
+	if b.NoProbe {
+		probe = askNone
+	}
 	override := b.Settings.ModelOverrides[r.name+"/"+id]
 	f := facts{Model: catalogue.Lookup(r.catalogue, id), slots: hostedSlots, bytesPerToken: worker.BytesPerToken}
 	maker := r.maker
@@ -46,12 +62,19 @@ func (b *builder) facts(ctx context.Context, r *route, id string, probe bool) (f
 		served llm.Served
 		err    error
 	)
-	if probe && (r.local || r.protocol == llm.Ollama) {
+	switch {
+	case probe >= askLocal && (r.local || r.protocol == llm.Ollama):
 		served, err = r.endpoint.Probe(ctx, id)
+	case probe == askAny && f.Context == 0 && r.moved != "" && r.endpointFor(id).Protocol == llm.Chat:
+		served = r.askUnknown(ctx, id)
+	}
+	if served.Ollama {
+		r.protocol, r.endpoint, r.local = llm.Ollama, r.endpoint.AsOllama(), true
 	}
 	if r.local {
-		f.Prices, f.slots = &review.Prices{}, cmp.Or(served.Slots, r.slots, 1)
+		f.Prices, f.slots = &review.Prices{}, cmp.Or(r.slots, 1)
 	}
+	f.slots = cmp.Or(served.Slots, f.slots)
 	f.Context = cmp.Or(override.Context, r.declared.Context, f.Context)
 	if r.protocol == llm.Ollama {
 		f.Context, f.slots = cmp.Or(f.Context, b.number("OLLAMA_CONTEXT_LENGTH"), ollamaContext), cmp.Or(b.number("OLLAMA_NUM_PARALLEL"), f.slots)
@@ -72,6 +95,16 @@ func (b *builder) facts(ctx context.Context, r *route, id string, probe bool) (f
 	return f, err
 }
 
+// askUnknown asks a server that may be a gateway with no list of models, so a failure says nothing.
+func (r *route) askUnknown(ctx context.Context, id string) llm.Served {
+	ctx, cancel := context.WithTimeout(ctx, unknownServerWait)
+	defer cancel()
+	served, _ := r.endpoint.Probe(ctx, id)
+	// Whether it calls tools shows at the first call.
+	served.NoTools = served.NoTools && served.Ollama
+	return served
+}
+
 // number is a variable's value if that is a positive number, else zero.
 func (b *builder) number(variable string) int {
 	n, _ := strconv.Atoi(b.first(variable))
@@ -79,7 +112,11 @@ func (b *builder) number(variable string) int {
 }
 
 func (b *builder) modelMember(ctx context.Context, m *Member, s spec, r *route) {
-	f, err := b.facts(ctx, r, s.model, m.Err == nil && !b.NoProbe)
+	probe := askAny
+	if m.Err != nil {
+		probe = askNone
+	}
+	f, err := b.facts(ctx, r, s.model, probe)
 	if err != nil {
 		m.Warning = fmt.Errorf("the server did not tell its context size: %w", err)
 	}

@@ -92,7 +92,7 @@ func (b *builder) discover(ctx context.Context) ([]spec, error) {
 		case !r.signed || r.err != nil && !r.builtin && r.declared.KeyFile == "":
 			continue
 		case r.err != nil:
-			return nil, r.err
+			return nil, unready{r.err}
 		case r.defaultModel() != "":
 			return []spec{{provider: r.name, model: r.defaultModel()}}, nil
 		}
@@ -140,7 +140,7 @@ func (b *builder) routeModels(ctx context.Context, r *route) ([]Model, error) {
 			continue
 		}
 		// A model is ready without the details that a probe adds.
-		f, _ := b.facts(ctx, r, id, !b.NoProbe)
+		f, _ := b.facts(ctx, r, id, askLocal)
 		m := Model{
 			Spec: r.name + "/" + id, Provider: r.name, ID: id, Vendor: f.vendor, Route: r.String(),
 			Context: f.Context, Prices: f.Prices, Thinking: []string{}, Default: id == usual,

@@ -4,6 +4,7 @@ package panel
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -98,11 +99,19 @@ type Member struct {
 	worker worker.Worker
 }
 
+// ErrUnready matches the faults that no retry mends: no key, no such program, a provider that is not permitted.
+var ErrUnready = errors.New("a reviewer is not ready")
+
+// unready keeps an error's own text.
+type unready struct{ error }
+
+func (u unready) Unwrap() []error { return []error{u.error, ErrUnready} }
+
 // Err is the first member's reason for not being ready, or nil.
 func (l *Lineup) Err() error {
 	for _, m := range l.all() {
 		if m.Err != nil {
-			return fmt.Errorf("%s: %w", m.Name, m.Err)
+			return unready{fmt.Errorf("%s: %w", m.Name, m.Err)}
 		}
 	}
 	return nil

@@ -106,6 +106,11 @@ func TestBadPanels(t *testing.T) {
 	} {
 		_ = refused(t, options(t, models, keys...), want)
 	}
+	for _, o := range []Options{options(t, "xai/grok-4.5"), options(t, "", "XAI_API_KEY=not a key")} {
+		if err := refused(t, o, "XAI_API_KEY"); !errors.Is(err, ErrUnready) {
+			t.Errorf("%v is no ErrUnready", err)
+		}
+	}
 	_ = refused(t, options(t, "openai/x", "OPENAI_BASE_URL=localhost:80"), "not an http or https URL")
 }
 
@@ -189,6 +194,20 @@ func TestGuardCountsMakers(t *testing.T) {
 		o.Settings.AllowCorrelated = true
 		if p, _ := build(t, o); !strings.Contains(fmt.Sprint(p.Notices), "waived") {
 			t.Errorf("the waiver is not on record: %v", p.Notices)
+		}
+	}
+}
+
+func TestASavedGuardLetsTheAnalyzersRunAlone(t *testing.T) {
+	for layers, passes := range map[[2]config.Layer]bool{
+		{config.Flag, config.Repository}: true, {config.Environment, config.User}: true,
+		{config.Flag, config.Flag}: false, {config.Repository, config.User}: false,
+	} {
+		o := options(t, review.Builtin)
+		o.Settings.MinVendors, o.Settings.Origins = 3, map[string]config.Origin{"models": {Layer: layers[0]}, "min_vendors": {Layer: layers[1]}}
+		p, err := Build(t.Context(), o)
+		if errors.Is(err, ErrGuard) == passes || passes && !strings.Contains(fmt.Sprint(p.Notices), "does not apply") {
+			t.Errorf("%v: got %+v, %v", layers, p, err)
 		}
 	}
 }

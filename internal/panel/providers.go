@@ -48,6 +48,14 @@ func builtinProviders() []provider {
 	openRouter.platform, openRouter.model = llm.OpenRouter, "anthropic/claude-sonnet-5"
 	mistral := compatible("mistral", "Mistral API", "MISTRAL", "https://api.mistral.ai/v1", "", "mistral")
 	mistral.platform, mistral.model = llm.Mistral, "mistral-large-latest"
+	switched := func(name, title, prefix, url string) provider {
+		p := compatible(name, title, prefix, url, name, name)
+		p.platform = llm.Switched
+		return p
+	}
+	// Groq has shut down the catalogue's default.
+	groq := compatible("groq", "Groq", "GROQ", "https://api.groq.com/openai/v1", "groq", "")
+	groq.model = "openai/gpt-oss-120b"
 	return []provider{
 		{
 			name: "anthropic", title: "Anthropic API", protocol: llm.Anthropic, url: "https://api.anthropic.com",
@@ -61,12 +69,12 @@ func builtinProviders() []provider {
 			catalogue: "gemini", maker: "google",
 		},
 		openRouter,
-		compatible("deepseek", "DeepSeek API", "DEEPSEEK", "https://api.deepseek.com/v1", "deepseek", "deepseek"),
+		switched("deepseek", "DeepSeek API", "DEEPSEEK", "https://api.deepseek.com/v1"),
 		compatible("xai", "xAI API", "XAI", "https://api.x.ai/v1", "xai", "xai"),
 		mistral,
-		compatible("moonshot", "Moonshot API", "MOONSHOT", "https://api.moonshot.ai/v1", "moonshot", "moonshot"),
-		compatible("zai", "Z.ai API", "ZAI", "https://api.z.ai/api/paas/v4", "zai", "zai"),
-		compatible("groq", "Groq", "GROQ", "https://api.groq.com/openai/v1", "groq", ""),
+		switched("moonshot", "Moonshot API", "MOONSHOT", "https://api.moonshot.ai/v1"),
+		switched("zai", "Z.ai API", "ZAI", "https://api.z.ai/api/paas/v4"),
+		groq,
 		compatible("cerebras", "Cerebras", "CEREBRAS", "https://api.cerebras.ai/v1", "cerebras", ""),
 		compatible("fireworks", "Fireworks", "FIREWORKS", "https://api.fireworks.ai/inference/v1", "fireworks", ""),
 		compatible("together", "Together", "TOGETHER", "https://api.together.xyz/v1", "", ""),

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tribunal-review/tribunal/internal/forge"
+	"github.com/tribunal-review/tribunal/internal/frame"
 	"github.com/tribunal-review/tribunal/internal/report"
 	"github.com/tribunal-review/tribunal/internal/review"
 )
@@ -86,8 +87,8 @@ func (t *Target) obey(ctx context.Context, b *board, l *ledger) (answers []Outco
 			writers[c.Author] = writer
 		}
 		for _, command := range commands {
-			command.Rest = clip(t.masker.Mask(command.Rest), maxNote)
-			answer := Outcome{By: c.Author.Login, URL: c.URL, onRecord: writer, Command: report.Line(clip("/tribunal "+command.Verb+" "+command.Rest, 100))}
+			command.Rest = frame.Clip(t.masker.Mask(command.Rest), maxNote)
+			answer := Outcome{By: c.Author.Login, URL: c.URL, onRecord: writer, Command: report.Line(frame.Clip("/tribunal "+command.Verb+" "+command.Rest, 100))}
 			if !writer {
 				answer.Declined = "it takes write access to the repository"
 			} else if err := l.apply(command, c, b.threads); err != nil {

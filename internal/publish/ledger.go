@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tribunal-review/tribunal/internal/forge"
+	"github.com/tribunal-review/tribunal/internal/frame"
 	"github.com/tribunal-review/tribunal/internal/report"
 	"github.com/tribunal-review/tribunal/internal/review"
 )
@@ -60,8 +61,11 @@ type entry struct {
 }
 
 func (l *ledger) entry(id string) *entry {
-	if i := slices.IndexFunc(l.Entries, func(e entry) bool { return e.ID == id }); i >= 0 {
-		return &l.Entries[i]
+	// IndexFunc would copy each entry, which is most of the time of a large run.
+	for i := range l.Entries {
+		if l.Entries[i].ID == id {
+			return &l.Entries[i]
+		}
 	}
 	return nil
 }
@@ -123,7 +127,7 @@ func (l *ledger) advance(rec *review.Record, told func(review.Finding) bool) {
 	l.Waivers = slices.DeleteFunc(slices.Clone(l.Waivers), func(w review.Waiver) bool { return w.Head != run.Snapshot.Head })
 	if w := run.Waiver; w != nil && !slices.ContainsFunc(l.Waivers, func(had review.Waiver) bool { return had.At.Equal(w.At) }) {
 		// On the record a waiver is for its head: the names of gaps are not kept.
-		l.Waivers = append(l.Waivers, review.Waiver{Head: w.Head, Note: clip(w.Note, maxNote), By: w.By, At: w.At})
+		l.Waivers = append(l.Waivers, review.Waiver{Head: w.Head, Note: frame.Clip(w.Note, maxNote), By: w.By, At: w.At})
 	}
 }
 
@@ -148,7 +152,7 @@ func gapOf(rec *review.Record) string {
 	if bare.Decide(); bare.Run.Verdict != review.Incomplete {
 		return ""
 	}
-	return clip(strings.Join(bare.Run.Reasons, "; "), 1000)
+	return frame.Clip(strings.Join(bare.Run.Reasons, "; "), 1000)
 }
 
 // trimmed leaves out what a later run works out for itself.
@@ -200,7 +204,7 @@ func lastOn(marks []review.Mark, m review.Mark) (last review.Mark) {
 // mark keeps the newest mark on each topic of a finding.
 func (l *ledger) mark(m review.Mark) {
 	if topic(m) != "" && m.At.After(lastOn(l.Marks, m).At) {
-		m.Note = clip(m.Note, maxNote)
+		m.Note = frame.Clip(m.Note, maxNote)
 		l.Marks = append(slices.DeleteFunc(l.Marks, func(old review.Mark) bool { return topic(old) == topic(m) }), m)
 	}
 }

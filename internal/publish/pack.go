@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tribunal-review/tribunal/internal/frame"
 	"github.com/tribunal-review/tribunal/internal/review"
 )
 
@@ -57,16 +58,16 @@ const overflow = "overflow"
 
 func (e *entry) shorten(limit int) {
 	for _, text := range []*string{&e.Body, &e.Why, &e.Fix} {
-		*text = clip(*text, limit)
+		*text = frame.Clip(*text, limit)
 	}
-	e.Title = clip(e.Title, 300)
+	e.Title = frame.Clip(e.Title, 300)
 	if len(e.Quote) > max(limit, 400) {
 		// A quote must stay a piece of the code, so it gets no ellipsis.
-		e.Quote = strings.TrimSuffix(clip(e.Quote, max(limit, 400)), ellipsis)
+		e.Quote = strings.ToValidUTF8(e.Quote[:max(limit, 400)], "")
 	}
 	if e.Ruling != nil {
 		ruling := *e.Ruling
-		ruling.Reason, ruling.Quote = clip(ruling.Reason, limit), clip(ruling.Quote, limit)
+		ruling.Reason, ruling.Quote = frame.Clip(ruling.Reason, limit), frame.Clip(ruling.Quote, limit)
 		e.Ruling = &ruling
 	}
 }
@@ -94,14 +95,4 @@ func unpack(payload string) (*ledger, error) {
 		return nil, fmt.Errorf("it is in format %d, and this release reads %d; upgrade tribunal", l.Format, ledgerFormat)
 	}
 	return l, nil
-}
-
-const ellipsis = "…"
-
-// clip cuts text to at most limit bytes, between characters.
-func clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit-len(ellipsis)], "") + ellipsis
 }

@@ -83,6 +83,9 @@ func (t *Target) PullRequest(ctx context.Context) (forge.PullRequest, error) {
 	if _, refused := errors.AsType[*forge.Error](err); refused && t.Ready(ctx) != nil {
 		err = fmt.Errorf("%w; if the repository is private, %s", err, t.TokenHint())
 	}
+	if err == nil && pr.Head == "" {
+		err = errors.New("the forge names no head commit for it yet; try again shortly")
+	}
 	if err != nil {
 		return pr, fmt.Errorf("read %s: %w", t.Page(), err)
 	}

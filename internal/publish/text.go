@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/tribunal-review/tribunal/internal/forge"
+	"github.com/tribunal-review/tribunal/internal/frame"
 	"github.com/tribunal-review/tribunal/internal/report"
 	"github.com/tribunal-review/tribunal/internal/review"
 )
@@ -27,7 +28,7 @@ func inert(text string) string { return slashLine().ReplaceAllString(text, "\u20
 // findingText is report.AuthorText, cut to size before it is escaped so that no fence stays open.
 func findingText(f review.Finding, limit int) string {
 	for field := maxField; ; field /= 2 {
-		f.Title, f.Body, f.Why, f.Fix = clip(f.Title, 300), clip(f.Body, field), clip(f.Why, field), clip(f.Fix, field)
+		f.Title, f.Body, f.Why, f.Fix = frame.Clip(f.Title, 300), frame.Clip(f.Body, field), frame.Clip(f.Why, field), frame.Clip(f.Fix, field)
 		f.Related = f.Related[:min(len(f.Related), 10)]
 		if text := inert(report.AuthorText(f)); len(text) <= limit || field < 100 {
 			return text
@@ -41,7 +42,7 @@ func closure(f review.Finding) string {
 		return ""
 	}
 	words := report.StatusWords(f.Status)
-	return strings.TrimSpace(report.Capital(words) + ":** " + report.Inline(clip(report.Entry{Finding: f}.Closure(), 2*maxNote)))
+	return strings.TrimSpace(report.Capital(words) + ":** " + report.Inline(frame.Clip(report.Entry{Finding: f}.Closure(), 2*maxNote)))
 }
 
 // about words a run once, for the summary.
@@ -50,7 +51,7 @@ func about(rec *review.Record) []string {
 	var lines []string
 	add := func(label, text string) {
 		if text != "" {
-			lines = append(lines, "**"+label+":** "+report.Inline(clip(text, 600)))
+			lines = append(lines, "**"+label+":** "+report.Inline(frame.Clip(text, 600)))
 		}
 	}
 	add("Reviewed as", rec.Run.ReviewedAs)
@@ -104,7 +105,7 @@ func (l *ledger) status(run review.Run) *forge.Status {
 		}
 		return r
 	}, report.Line(report.VerdictWords(run.Verdict)+": "+strings.Join(l.reasons(run), "; ")))
-	return &forge.Status{State: state, Description: clip(words, forge.MaxDescription)}
+	return &forge.Status{State: state, Description: frame.Clip(words, forge.MaxDescription-len("…"))}
 }
 
 // summary is the visible part of the summary comment, in at most room bytes.
@@ -124,11 +125,11 @@ func (l *ledger) summary(pr *review.PullRequest, rec *review.Record, answers []O
 	}
 	var open, closed, full, declined []string
 	for _, e := range l.Entries {
-		where := report.Code(clip(report.Place(e.Location), 300))
+		where := report.Code(frame.Clip(report.Place(e.Location), 300))
 		if link := forge.Permalink(pr, l.Snapshot, e.Location); link != "" && len(link) < 1000 {
 			where = "[" + where + "](" + link + ")"
 		}
-		line := fmt.Sprintf("- %s %s · %s · %s", report.Code(e.ID), e.Severity, report.Inline(clip(e.Title, 150)), where)
+		line := fmt.Sprintf("- %s %s · %s · %s", report.Code(e.ID), e.Severity, report.Inline(frame.Clip(e.Title, 150)), where)
 		switch {
 		case e.Past || e.MergedInto != "":
 		case e.Withheld && e.Blocks:

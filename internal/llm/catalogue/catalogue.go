@@ -77,7 +77,7 @@ func Lookup(provider, id string) Model {
 		// The catalogue gives Azure's more than they accept.
 		model.MaxTokens = min(model.MaxTokens, 16384)
 	}
-	model.Levels, model.Budgeted = levels(m)
+	model.Levels, model.Budgeted = levels(provider, m)
 	return model
 }
 

@@ -43,6 +43,9 @@ func TestLevels(t *testing.T) {
 		{"anthropic", "claude-3-7-sonnet-20250219"}:                     "[] false",
 		{"bedrock", "global.anthropic.claude-sonnet-4-5-20250929-v1:0"}: "[off minimal low medium high] true",
 		{"vertexai", "claude-opus-4-1@20250805"}:                        "[off minimal low medium high] true",
+		{"deepseek", "deepseek-v4-pro"}:                                 "[off low high max] false",
+		{"zai", "glm-5.3"}:                                              "[low high max] false",
+		{"xai", "grok-4.6"}:                                             "[] false",
 		{"openai", "gpt-4o"}:                                            "[off] false",
 	} {
 		if m := Lookup(name[0], name[1]); fmt.Sprint(m.Levels, " ", m.Budgeted) != want {

@@ -12,18 +12,24 @@ import (
 )
 
 // levels mends the catalogue's levels where a provider refuses one of them, or has more.
-func levels(m catwalk.Model) (levels []llm.Level, budgeted bool) {
+func levels(provider string, m catwalk.Model) (levels []llm.Level, budgeted bool) {
 	has := func(parts ...string) bool {
 		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(m.ID, part) })
+	}
+	if !m.CanReason && has("grok-4.3", "grok-4.6") {
+		// They think, whatever the catalogue says.
+		return nil, false
 	}
 	if !m.CanReason || has("kimi-k2-instruct") {
 		return []llm.Level{llm.Off}, false
 	}
 	major, minor := gptVersion(m.ID)
 	laterGPT := major == 5 && minor > 0
+	// Z.ai calls this model's highest level max.
+	glm53 := provider == "zai" && has("glm-5.3")
 	// The catalogue leaves out which models can turn thinking off.
 	if slices.Contains(m.ReasoningLevels, "none") || has("claude", "gemini-2.5-flash") && !has("fable", "mythos") ||
-		laterGPT && !has("codex", "-pro", "chat") {
+		laterGPT && !has("codex", "-pro", "chat") || provider == "deepseek" {
 		levels = append(levels, llm.Off)
 	}
 	// Claude Opus 4.5 has levels of effort, but takes thinking only as a budget.
@@ -33,10 +39,13 @@ func levels(m catwalk.Model) (levels []llm.Level, budgeted bool) {
 	for _, level := range llm.Levels()[1:] {
 		listed := slices.Contains(m.ReasoningLevels, string(level))
 		switch level {
+		case llm.Max:
+			listed = listed || glm53
 		case llm.Minimal:
 			listed = listed && !laterGPT && !has("codex")
 		case llm.XHigh:
 			listed = listed || laterGPT && !has("chat") && (minor >= 2 || has("codex-max"))
+			listed = listed && !glm53
 		}
 		if listed {
 			levels = append(levels, level)

@@ -20,7 +20,7 @@ import (
 )
 
 // longAnswer has more lines than opencode passes on by default, and one that Node could split.
-var longAnswer = "a\u2028b\n" + strings.Repeat("12345\n", 3000) + "the last line"
+var longAnswer = "a\u2028b\n" + strings.Repeat("12345\n", 4000) + "the last line"
 
 type longTools struct{ *job.Fake }
 
@@ -50,14 +50,14 @@ func TestRealAgentLimits(t *testing.T) {
 	}
 }
 
-// checkNothingIsLost has the model read three times, with a context that seems full from the second on.
+// checkNothingIsLost has the model read four times, with a context that seems full from the second on.
 func checkNothingIsLost(t *testing.T, program, name string, full bool) {
 	requests, err := runReal(t, program, name, func(r *model.Request) model.Reply {
 		reply := model.Reply{Calls: []model.Call{{Name: "read", Args: map[string]any{"path": fmt.Sprint(r.Number)}}}}
 		if full && r.Number > 1 {
 			reply.Usage = &review.Usage{InputTokens: 990_000, OutputTokens: 10}
 		}
-		if r.Number > 3 {
+		if r.Number > 4 {
 			return model.Default(r)
 		}
 		return reply
@@ -67,7 +67,7 @@ func checkNothingIsLost(t *testing.T, program, name string, full bool) {
 		t.Fatal(err)
 	}
 	for i, r := range requests {
-		if whole := strings.Count(strings.Join(r.ToolResults, ""), "the last line"); !strings.Contains(r.Prompt, longChange) || whole != min(i, 3) || len(r.Tools) == 0 {
+		if whole := strings.Count(strings.Join(r.ToolResults, ""), "the last line"); !strings.Contains(r.Prompt, longChange) || whole != min(i, 4) || len(r.Tools) == 0 {
 			t.Errorf("call %d is for a summary, or lacks a part of the change or of the tools' answers: %d are whole", i+1, whole)
 		}
 	}

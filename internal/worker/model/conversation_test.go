@@ -240,3 +240,18 @@ func TestSignedThinkingKeepsItsTools(t *testing.T) {
 		t.Errorf("the tools changed from %v to %v", first, last)
 	}
 }
+
+func TestEffortBoundsTheToolCalls(t *testing.T) {
+	for effort, want := range map[string]int{"low": 8, "medium": 16, "high": 24, "": 24} {
+		r := newRig(t, llm.Chat, fake.Options{Respond: func(request *fake.Request) fake.Reply {
+			if strings.Contains(strings.Join(request.ToolResults, ""), "tool-call limit") {
+				return fake.Reply{}
+			}
+			return fake.Reply{Calls: []fake.Call{{Name: "read"}}}
+		}})
+		r.tools.limit, r.job.Assignment.Effort = 24, effort
+		if _, err := r.work(); err != nil || r.tools.calls != want {
+			t.Errorf("%q: %d calls; %v", effort, r.tools.calls, err)
+		}
+	}
+}
