@@ -2,6 +2,7 @@ package eval
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"strings"
 	"testing"
@@ -98,11 +99,14 @@ func TestALateFixNeedsMoreThanBlame(t *testing.T) {
 	const before = "if size < limit and ready:\n"
 	for name, test := range map[string]struct {
 		culprit, fix string
-		named        bool
+		says, year   string
 		why          Ambiguity
 	}{
 		"a rewording":     {culprit: "if size < maximum and ready:\n", fix: "if size <= maximum and ready:\n", why: onlyMoved},
-		"one named":       {culprit: "if size < maximum and ready:\n", fix: "if size <= maximum and ready:\n", named: true},
+		"one named":       {culprit: "if size < maximum and ready:\n", fix: "if size <= maximum and ready:\n", says: "Fixes: COMMIT"},
+		"its request":     {culprit: before + "  send(n)\n", fix: before + "  send(n + 1)\n", says: "Introduced in #7.", year: "2090"},
+		"another request": {culprit: before + "  send(n)\n", fix: before + "  send(n + 1)\n", says: "Regressed in #77.", why: manyCulprits},
+		"years later":     {culprit: before + "  send(n)\n", fix: before + "  send(n + 1)\n", year: "2090", why: tooLate},
 		"an edit undone":  {culprit: "if size <= limit and ready:\n", fix: "if size < limit and ready(1):\n"},
 		"new code":        {culprit: before + "  send(n)\n", fix: before + "  send(n + 1)\n"},
 		"a missing guard": {culprit: before + "  a()\n  b()\n", fix: before + "  a()\n  check()\n  b()\n", why: onlyAdds},
@@ -113,13 +117,11 @@ func TestALateFixNeedsMoreThanBlame(t *testing.T) {
 			repo.Write("a.py", before)
 			repo.Commit("Start")
 			repo.Write("a.py", test.culprit)
-			culprit, message := repo.Commit("Rework"), "Fix the limit"
-			if test.named {
-				message += "\n\nFixes: " + culprit
-			}
+			repo.Env = append(repo.Env, "GIT_COMMITTER_DATE=2030-01-01T00:00:00Z")
+			culprit := repo.Commit("Rework (#7)")
 			repo.Write("a.py", test.fix)
-			repo.Env = append(repo.Env, "GIT_COMMITTER_DATE=2090-01-01T00:00:00Z")
-			repo.Commit(message)
+			repo.Env = append(repo.Env, "GIT_COMMITTER_DATE="+cmp.Or(test.year, "2031")+"-01-01T00:00:00Z")
+			repo.Commit("Fix the limit\n\n" + strings.ReplaceAll(test.says, "COMMIT", culprit))
 			if m := mine(t, repo); (len(m.Cases) == 1) != (test.why == "") || test.why != "" && m.Dropped[test.why] != 1 {
 				t.Errorf("mined %+v", m)
 			}

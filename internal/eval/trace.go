@@ -29,6 +29,7 @@ const (
 	unnamed      Ambiguity = "does not name one earlier commit that it reverts"
 	undone       Ambiguity = "was reverted, or leads to a revert"
 	onlyMoved    Ambiguity = "leads to a commit that only moved or reworded the lines"
+	tooLate      Ambiguity = "comes over two years after the commit, and does not name it"
 	noFault      Ambiguity = "reverts for a reason other than a defect"
 	unreadable   Ambiguity = "needs files that git cannot read, as in a partial clone"
 	tooLarge     Ambiguity = "leads to a commit over --max-lines"
@@ -41,8 +42,12 @@ const (
 	maxRevertLines = 100
 )
 
-// A fix that comes this soon after a commit is most likely a fix of it, even where the lines alone leave a doubt.
-const recent = 90 * 24 * time.Hour
+// A recent fix is most likely a fix of the commit that blame names, even where the lines alone leave
+// a doubt. By the time that one is stale, it is as likely that the code around the lines has changed.
+const (
+	recent = 90 * 24 * time.Hour
+	stale  = 730 * 24 * time.Hour
+)
 
 type tracer struct {
 	repo     *git.Repo
@@ -109,16 +114,17 @@ func (t *tracer) followFix(ctx context.Context, fix commit) (lead, error) {
 	if err != nil {
 		return lead{}, err
 	}
-	named := fix.named(fixesLine())
-	if slices.ContainsFunc(named, func(id string) bool { return !strings.HasPrefix(found.culprit, id) }) {
-		return lead{}, manyCulprits
-	}
 	culprit, brought, err := t.change(ctx, found.culprit)
 	if err != nil {
 		return lead{}, err
 	}
-	removed := texts(diff.Remove, sortedFiles(brought)...)
-	switch doubted := len(named) == 0 && fix.at.Sub(culprit.at) > recent; {
+	removed, age := texts(diff.Remove, sortedFiles(brought)...), fix.at.Sub(culprit.at)
+	named, another := fix.accuses(culprit)
+	switch doubted := !named && age > recent; {
+	case another:
+		return lead{}, manyCulprits
+	case doubted && age > stale:
+		return lead{}, tooLate
 	case !slices.ContainsFunc(found.lines, func(l review.Location) bool { return !removed[squeeze(l.Quote)] }):
 		return lead{}, onlyMoved
 	case doubted && !replaces:
