@@ -36,7 +36,7 @@ false alarms than chance explains, and 3 where the results cannot vouch for B.`,
 		RunE:    func(_ *cobra.Command, args []string) error { return o.run(app, args[0], args[1]) },
 	}
 	cmd.Flags().BoolVar(&o.ratchet, "ratchet", false, "Fail on a real drop.")
-	cmd.Flags().Uint64Var(&o.seed, "seed", 1, "Seed the resampling with `N`.")
+	cmd.Flags().Uint64Var(&o.seed, "seed", 1, "Seed the permutation test with `N`.")
 	cmd.Flags().BoolVar(&o.asJSON, "json", false, "Print one JSON document.")
 	return cmd
 }

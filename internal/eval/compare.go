@@ -3,6 +3,7 @@ package eval
 import (
 	"errors"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/tribunal-review/tribunal/internal/report"
@@ -15,7 +16,8 @@ type Comparison struct {
 	// OnlyA and OnlyB name the cases that the other lacks, has in another form, or left incomplete.
 	OnlyA []string `json:"only_in_a"`
 	OnlyB []string `json:"only_in_b"`
-	// IncompleteB counts the trials of B that have no score.
+	// IncompleteA and IncompleteB count the trials that have no score.
+	IncompleteA int          `json:"incomplete_in_a"`
 	IncompleteB int          `json:"incomplete_in_b"`
 	Seed        uint64       `json:"seed"`
 	Differences []Difference `json:"differences"`
@@ -27,10 +29,10 @@ type Difference struct {
 	Cases   int     `json:"cases"`
 	A       float64 `json:"a"`
 	B       float64 `json:"b"`
-	// Difference is B less A. Low and High bound its 95% interval.
-	Difference float64 `json:"difference"`
-	Low        float64 `json:"low"`
-	High       float64 `json:"high"`
+	// Difference is B less A. Low and High bound its 95% interval; one case gives none, unless the measure is a share.
+	Difference float64  `json:"difference"`
+	Low        *float64 `json:"low"`
+	High       *float64 `json:"high"`
 	// P is how often chance alone gives a difference this large in this direction.
 	P     float64 `json:"p"`
 	Trend Trend   `json:"trend"`
@@ -48,7 +50,7 @@ const (
 	Better Trend = "better"
 	Worse  Trend = "worse"
 	Noise  Trend = "within noise"
-	// TooFew: the interval leaves out zero, but so few trials could never rule out chance.
+	// TooFew: there is a sign of a difference, on too few cases or trials to be sure of any.
 	TooFew Trend = "too few trials"
 )
 
@@ -56,9 +58,11 @@ const (
 type measure struct {
 	name, label string
 	// applies picks the cases that it is taken on.
-	applies      func(Trial) bool
-	of           func(*Score) float64
-	format       func(float64) string
+	applies func(Trial) bool
+	of      func(*Score) float64
+	format  func(float64) string
+	// share says that the number lies between 0 and 1.
+	share        bool
 	moreIsBetter bool
 	gated        bool
 }
@@ -69,9 +73,9 @@ func measures() []measure {
 		return func(s *Score) float64 { return float64(s.count(fate)) / float64(len(s.Defects)) }
 	}
 	return []measure{
-		{name: "recall", label: "defects found", applies: faulty, of: share(Found), format: percent, moreIsBetter: true, gated: true},
-		{name: "false_alarms", label: "false alarms", applies: clean, of: func(s *Score) float64 { return float64(min(s.Others, 1)) }, format: percent, gated: true},
-		{name: "lost_to_verifier", label: "lost to the verifier", applies: faulty, of: share(Lost), format: percent},
+		{name: "recall", label: "defects found", applies: faulty, of: share(Found), format: percent, share: true, moreIsBetter: true, gated: true},
+		{name: "false_alarms", label: "false alarms", applies: clean, of: func(s *Score) float64 { return float64(min(s.Others, 1)) }, format: percent, share: true, gated: true},
+		{name: "lost_to_verifier", label: "lost to the verifier", applies: faulty, of: share(Lost), format: percent, share: true},
 		{name: "other_findings", label: "other findings per case", applies: faulty, of: func(s *Score) float64 { return float64(s.Others) }, format: decimal},
 		{name: "cost_usd", label: "cost per case", applies: func(t Trial) bool { return t.Panel.UnpricedCalls == 0 },
 			of: func(s *Score) float64 { return s.CostUSD }, format: report.Dollars},
@@ -79,17 +83,14 @@ func measures() []measure {
 	}
 }
 
-// Compare pairs two evaluations case by case. The same seed gives the same intervals.
+// Compare pairs two evaluations case by case. The same seed gives the same result.
 func Compare(a, b *Results, seed uint64) (*Comparison, error) {
 	if a.Setup.MatchJudge != b.Setup.MatchJudge {
 		return nil, errors.New("the two were scored with different --match-judge settings; run one again with the other's, which repeats no review")
 	}
 	c := &Comparison{Schema: report.Schema, Seed: seed, OnlyA: []string{}, OnlyB: []string{}}
 	ofA, ofB := byCase(a), byCase(b)
-	c.IncompleteB = len(b.Trials)
-	for _, scored := range ofB {
-		c.IncompleteB -= len(scored)
-	}
+	c.IncompleteA, c.IncompleteB = a.unscored(), b.unscored()
 	var paired []string
 	for _, id := range slices.Sorted(maps.Keys(ofA)) {
 		if len(ofB[id]) > 0 && ofA[id][0].Digest == ofB[id][0].Digest {
@@ -120,6 +121,15 @@ func Compare(a, b *Results, seed uint64) (*Comparison, error) {
 	return c, nil
 }
 
+func (r *Results) unscored() (n int) {
+	for _, t := range r.Trials {
+		if t.Panel == nil {
+			n++
+		}
+	}
+	return n
+}
+
 func byCase(r *Results) map[string][]Trial {
 	trials := map[string][]Trial{}
 	for _, t := range r.Trials {
@@ -139,8 +149,15 @@ func (m measure) values(trials []Trial) (values []float64) {
 	return values
 }
 
-// compare calls a difference real only where the interval and the permutation test
-// agree. Alone, a bootstrap of few cases is too sure of itself.
+const (
+	// fewCases is the number below which an interval is too wide for its holding zero to mean much.
+	fewCases = 5
+	// suspicious lies between the p-values of one trial that differs and of two that differ alike.
+	suspicious = 0.3
+)
+
+// compare calls a difference real only where the interval, which asks whether it would
+// hold on other cases, and the permutation test, which asks whether on other trials, agree.
 func (m measure) compare(samples []sample, seed uint64) Difference {
 	d := Difference{Measure: m.name, Cases: len(samples), Gated: m.gated, Trend: Noise, measure: m}
 	for _, s := range samples {
@@ -148,13 +165,21 @@ func (m measure) compare(samples []sample, seed uint64) Difference {
 	}
 	d.A, d.B = d.A/float64(d.Cases), d.B/float64(d.Cases)
 	d.Difference = d.B - d.A
-	d.Low, d.High = interval(samples, seed)
 	d.P = chance(samples, seed)
-	switch {
-	case d.Low <= rounding && d.High >= -rounding:
-	case leastChance(samples) > significance:
+	var half float64
+	if d.Cases > 1 {
+		half = margin(samples, d.Difference)
+		d.Low, d.High = new(d.Difference-half), new(d.Difference+half)
+	}
+	if m.share {
+		half = max(half, leastMargin(samples))
+		d.Low, d.High = new(max(d.Difference-half, -1)), new(min(d.Difference+half, 1))
+	}
+	switch apart, hopeless := math.Abs(d.Difference) > half+rounding, leastChance(samples) > significance; {
+	case math.Abs(d.Difference) <= rounding:
+	case hopeless && (apart || d.P <= suspicious), d.Low == nil, !apart && d.P <= significance && d.Cases < fewCases:
 		d.Trend = TooFew
-	case d.P > significance:
+	case !apart, d.P > significance:
 	case d.worse():
 		d.Trend = Worse
 	default:
@@ -175,6 +200,9 @@ func (c *Comparison) Ratchet() (drops, doubts []string) {
 		case d.Gated && d.Trend == TooFew && d.worse():
 			doubts = append(doubts, d.measure.label+" look worse, on too few trials to tell: add cases or repeats")
 		}
+	}
+	if c.IncompleteA > 0 {
+		doubts = append(doubts, "A has incomplete trials, which may hide a drop: run it again to go on")
 	}
 	switch {
 	case c.IncompleteB > 0:

@@ -2,6 +2,7 @@ package eval
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"testing"
 
@@ -26,17 +27,19 @@ func simulate(random *rand.Rand, chances []float64, repeats int, skill float64) 
 }
 
 // drops is the ratchet's decision on recall, without the cost of the other measures.
-func drops(a, b *Results) bool {
+func drops(a, b *Results) bool { return recallOf(a, b).Trend == Worse }
+
+func recallOf(a, b *Results) Difference {
 	recall, ofA, ofB := measures()[0], byCase(a), byCase(b)
 	samples := make([]sample, len(ofB))
 	for i, trial := range a.Trials[:len(ofB)] {
 		samples[i] = sample{recall.values(ofA[trial.Case]), recall.values(ofB[trial.Case])}
 	}
-	return recall.compare(samples, 1).Trend == Worse
+	return recall.compare(samples, 1)
 }
 
 func TestTheRatchetFailsOnADropAndSeldomOnNoise(t *testing.T) {
-	const evaluations = 100
+	const evaluations = 300
 	for _, test := range []struct {
 		cases, repeats int
 		skill          float64
@@ -44,20 +47,48 @@ func TestTheRatchetFailsOnADropAndSeldomOnNoise(t *testing.T) {
 	}{
 		{8, 1, 1, 0, 5}, {30, 1, 1, 0, 5}, {30, 3, 1, 0, 5}, {30, 1, 0.5, 60, 100}, {30, 3, 0.5, 95, 100}, {30, 3, 0.8, 25, 100}, {30, 1, 0.8, 5, 100},
 	} {
-		random, failed := rand.New(rand.NewPCG(7, 7)), 0
+		random, failed, covered := rand.New(rand.NewPCG(7, 7)), 0, 0
 		for range evaluations {
 			chances := make([]float64, test.cases)
 			for i := range chances {
 				chances[i] = 0.4 + 0.6*random.Float64()
 			}
-			if drops(simulate(random, chances, test.repeats, 1), simulate(random, chances, test.repeats, test.skill)) {
+			d := recallOf(simulate(random, chances, test.repeats, 1), simulate(random, chances, test.repeats, test.skill))
+			if d.Trend == Worse {
 				failed++
 			}
+			if truth := 0.7 * (test.skill - 1); *d.Low <= truth && truth <= *d.High {
+				covered++
+			}
 		}
-		t.Logf("%d cases, %d repeats, skill %g: failed %d of %d", test.cases, test.repeats, test.skill, failed, evaluations)
+		failed, covered = (100*failed+evaluations/2)/evaluations, (100*covered+evaluations/2)/evaluations
+		t.Logf("%d cases, %d repeats, skill %g: %d%% failed; %d%% of intervals hold the truth", test.cases, test.repeats, test.skill, failed, covered)
+		if covered < 92 {
+			t.Error("want 95% of the intervals to hold the truth")
+		}
 		if failed < test.least || failed > test.most {
 			t.Errorf("want %d to %d", test.least, test.most)
 		}
+	}
+}
+
+func TestIntervalsAreStudents(t *testing.T) {
+	for freedom, want := range map[int]float64{1: 12.706, 7: 2.365, 8: 2.306, 29: 2.045, 1000: 1.962} {
+		if got := studentT(freedom); math.Abs(got-want) > 0.001 {
+			t.Errorf("t at %d degrees of freedom is %g, want %g", freedom, got, want)
+		}
+	}
+	// The differences 1, 2 and 6 have the mean 3, and the standard error of the root of 7/3.
+	samples := []sample{{[]float64{0}, []float64{1}}, {[]float64{1, 3}, []float64{4}}, {[]float64{0}, []float64{5, 7}}}
+	if d := (measure{}).compare(samples, 1); math.Abs(*d.Low+3.572) > 0.001 || math.Abs(*d.High-9.572) > 0.001 {
+		t.Errorf("%g to %g", *d.Low, *d.High)
+	}
+	same := []sample{{[]float64{1}, []float64{1}}, {[]float64{0}, []float64{0}}}
+	if d := (measure{share: true}).compare(same, 1); *d.High < 0.8 || d.Trend != Noise {
+		t.Errorf("two equal trials rule out a difference over %g", *d.High)
+	}
+	if d := (measure{}).compare(samples[:1], 1); d.Low != nil || d.Trend != TooFew {
+		t.Errorf("one case gives %+v", d)
 	}
 }
 
@@ -68,14 +99,14 @@ func TestComparisonProperties(t *testing.T) {
 		a, b := simulate(random, chances, repeats, 1), simulate(random, chances, repeats, 1)
 		c := must(Compare(a, b, 1))
 		d := c.Differences[0]
-		if d.Low > d.Difference+rounding || d.High < d.Difference-rounding {
+		if *d.Low > d.Difference+rounding || *d.High < d.Difference-rounding {
 			t.Fatalf("the interval leaves out the difference: %+v", d)
 		}
 		if failed, _ := c.Ratchet(); len(failed) > 0 && d.Difference >= 0 {
 			t.Fatalf("the ratchet fails with no drop: %+v", d)
 		}
 		random.Shuffle(len(chances), func(i, j int) { b.Trials[i], b.Trials[j] = b.Trials[j], b.Trials[i] })
-		if again := must(Compare(a, b, 1)).Differences[0]; again.Low != d.Low || again.High != d.High || again.P != d.P {
+		if again := must(Compare(a, b, 1)).Differences[0]; *again.Low != *d.Low || *again.High != *d.High || again.P != d.P {
 			t.Fatalf("the order of cases changed %+v to %+v", d, again)
 		}
 		if drops(a, a) {
@@ -99,18 +130,26 @@ func TestTheRatchetVouchesOnlyForWhatItSaw(t *testing.T) {
 		}
 		return r
 	}
-	unfinished, relabelled, oneMiss := all(8, 1), all(8, 1), all(8, 1)
-	unfinished.Trials[0].Panel, relabelled.Trials[0].Digest, oneMiss.Trials[0].Panel.Defects[0] = nil, "other", Missed
+	misses := func(cases, missed int) *Results {
+		r := all(cases, 1)
+		copy(r.Trials, all(missed, 0).Trials)
+		return r
+	}
+	unfinished, relabelled := all(8, 1), all(8, 1)
+	unfinished.Trials[0].Panel, relabelled.Trials[0].Digest = nil, "other"
 	for name, test := range map[string]struct {
 		a, b *Results
 		want [2]int
 	}{
 		"a collapse":         {all(8, 1), all(8, 0), [2]int{1, 0}},
 		"a gain":             {all(8, 0), all(8, 1), [2]int{0, 0}},
-		"one miss":           {all(8, 1), oneMiss, [2]int{0, 0}},
+		"one miss":           {all(8, 1), misses(8, 1), [2]int{0, 0}},
 		"false alarms":       {alarms(0), alarms(1), [2]int{1, 0}},
 		"too few to tell":    {all(3, 1), all(3, 0), [2]int{0, 1}},
+		"one miss in three":  {all(3, 1), misses(3, 1), [2]int{0, 0}},
+		"three in four":      {all(4, 1), misses(4, 3), [2]int{0, 1}},
 		"an unfinished case": {all(8, 1), unfinished, [2]int{0, 1}},
+		"an unfinished A":    {unfinished, all(8, 1), [2]int{0, 1}},
 		"another case":       {all(8, 1), relabelled, [2]int{0, 1}},
 	} {
 		failed, doubts := must(Compare(test.a, test.b, 1)).Ratchet()

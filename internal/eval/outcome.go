@@ -23,6 +23,7 @@ import (
 type outcome struct {
 	Verdict    review.Verdict
 	Incomplete string
+	Unread     bool
 	Findings   []claimed
 	// Spending and Seconds add up every attempt.
 	Spending []spending

@@ -10,7 +10,10 @@ import (
 	"github.com/tribunal-review/tribunal/internal/worker"
 )
 
-var errSpent = errors.New("the evaluation's budget is used up; run the same command again, or raise --budget, to go on")
+var (
+	errSpent      = errors.New("the evaluation's budget is used up; run the same command again, or raise --budget, to go on")
+	errOverBudget = errors.New("the review's estimate is over what is left of the budget; run the same command again, or raise --budget, to go on")
+)
 
 // purse is the one budget of an evaluation. Tokens count where their price is unknown.
 type purse struct {

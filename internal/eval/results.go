@@ -73,7 +73,7 @@ func ParseResults(text []byte) (*Results, error) {
 func (r *Results) summarize() {
 	r.Cases = len(r.Trials) / r.Repeats
 	scored := slices.DeleteFunc(slices.Clone(r.Trials), func(t Trial) bool { return t.Panel == nil })
-	r.Incomplete = len(r.Trials) - len(scored)
+	r.Incomplete = r.unscored()
 	r.Panel = rowOf("panel", scored, func(t Trial) map[string]*Score { return map[string]*Score{"panel": t.Panel} })
 	r.Reviewers = rows(scored, func(t Trial) map[string]*Score { return t.Reviewers })
 	r.Lenses = rows(scored, func(t Trial) map[string]*Score { return t.Lenses })

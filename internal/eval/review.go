@@ -3,13 +3,12 @@ package eval
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/tribunal-review/tribunal/internal/launch"
-	"github.com/tribunal-review/tribunal/internal/report"
 	"github.com/tribunal-review/tribunal/internal/review"
 	"github.com/tribunal-review/tribunal/internal/store"
 )
@@ -58,8 +57,7 @@ func (e *evaluation) attempt(ctx context.Context, o launch.Options) (*outcome, e
 	}
 	defer r.Close()
 	if r.Pass.OverBudget() {
-		return nil, fmt.Errorf("the estimate (%s) is over what is left of the budget; run the same command again, or raise --budget, to go on",
-			report.EstimateLine(r.Pass.Record().Run.Estimate))
+		return nil, errOverBudget
 	}
 	defer e.purse.admit(r.Pass.Record().Run.Estimate.CostUSD * float64(e.jobs()))()
 	record, err := r.Run(ctx)
@@ -72,8 +70,15 @@ func (e *evaluation) attempt(ctx context.Context, o launch.Options) (*outcome, e
 		}
 	}
 	result := &outcome{Verdict: record.Run.Verdict, Findings: claimsOf(record, r.Snapshot)}
-	if v := result.Verdict; v != review.Clean && v != review.Blocked {
-		result.Incomplete = strings.Join(record.Run.Reasons, "; ")
+	switch run := record.Run; run.Verdict {
+	case review.Clean, review.Blocked:
+		result.Unread = !run.Rules.AnalyzersOnly && !slices.ContainsFunc(record.Assignments, func(a review.Assignment) bool {
+			return a.Reviewer != review.Builtin && a.Status == review.Complete
+		})
+	case review.OutOfScope:
+		result.Incomplete = strings.Join(run.Reasons, "; ") + "; remove the case, which no run will score"
+	default:
+		result.Incomplete = strings.Join(run.Reasons, "; ")
 	}
 	return result, nil
 }

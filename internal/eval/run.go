@@ -160,6 +160,7 @@ func (e *evaluation) try(ctx context.Context, c Case, repeat int) (Trial, error)
 	if trial.Incomplete != "" {
 		return trial, nil
 	}
+	trial.Unread = o.Unread
 	same := matchByWords(c.Defects, o.Findings)
 	var unjudged error
 	if e.judge != nil {

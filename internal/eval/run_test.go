@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -100,6 +101,22 @@ func TestAnIncompleteTrialHasNoScoreAndResumes(t *testing.T) {
 				t.Errorf("resuming made %d calls, want the verifier's alone, and gave %+v", b.calls()-paid, r.Panel)
 			}
 		})
+	}
+}
+
+func TestTheReportSaysWhatNoModelRead(t *testing.T) {
+	b := newBench(t, func(*model.Request) model.Reply { return model.Reply{Status: 500} })
+	lock := Case{ID: "lock", Clean: true, Change: Change{Head: map[string]string{"go.sum": "x\n"}}}
+	inGo := Case{ID: "go", Clean: true, Change: Change{Head: map[string]string{"a.go": "package a\n"}}}
+	r := b.run(t.Context(), []Case{oneLine("python", bug), lock, inGo}, Options{}, config.Flags{"lens": {"language/go"}})
+	var text strings.Builder
+	if err := r.WriteText(&text); err != nil || r.Panel.CleanTrials != 0 {
+		t.Fatal(err, r.Panel)
+	}
+	for _, want := range []string{`No chosen lens applies to 1 trial.*: python #1`, `lock #1: not reviewed.*remove the case`, `go #1: .*HTTP 500`} {
+		if !regexp.MustCompile(want).MatchString(text.String()) {
+			t.Errorf("no %q in:\n%s", want, &text)
+		}
 	}
 }
 

@@ -31,6 +31,8 @@ type Trial struct {
 	Verdict review.Verdict `json:"verdict"`
 	// Incomplete says why the trial has no score.
 	Incomplete string `json:"incomplete,omitempty"`
+	// Unread is set where none of the chosen lenses applies to the change, so that no model saw it.
+	Unread bool `json:"unread,omitempty"`
 	// Resumed is set where an earlier evaluation had done the review.
 	Resumed  bool         `json:"resumed,omitempty"`
 	Usage    review.Usage `json:"usage"`

@@ -1,9 +1,12 @@
 package eval
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"math"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -22,6 +25,16 @@ func orDash(n *float64, format func(float64) string) string {
 	return format(*n)
 }
 
+// some names the first few of a list, and counts the rest.
+func some(names []string) string {
+	const few = 4
+	text := strings.Join(names[:min(len(names), few)], ", ")
+	if len(names) > few {
+		text += fmt.Sprintf(" and %d more", len(names)-few)
+	}
+	return report.Line(text)
+}
+
 // String words the setup in one line.
 func (s Setup) String() string {
 	parts := []string{strings.Join(s.Panel, ", ")}
@@ -37,9 +50,11 @@ func (s Setup) String() string {
 	return report.Line(strings.Join(append(parts, s.Switches...), "; "))
 }
 
+func (t Trial) name() string { return fmt.Sprintf("%s #%d", t.Case, t.Repeat) }
+
 // String words the trial in one line.
 func (t Trial) String() string {
-	name := fmt.Sprintf("%s #%d", t.Case, t.Repeat)
+	name := t.name()
 	if t.Panel == nil {
 		return report.Line(name + ": incomplete: " + t.Incomplete)
 	}
@@ -52,6 +67,9 @@ func (t Trial) String() string {
 		noun = "finding"
 	}
 	parts = append(parts, review.Count(t.Panel.Others, noun))
+	if t.Unread {
+		parts = append(parts, "no chosen lens applies")
+	}
 	if t.Resumed {
 		parts = append(parts, "from an earlier evaluation")
 	}
@@ -65,6 +83,16 @@ func (r *Results) WriteText(w io.Writer) error {
 		r.Panel.Trials, review.Count(len(r.Trials), "trial"), report.Dollars(r.SpentUSD))
 	if r.Incomplete > 0 {
 		fmt.Fprintf(table, "INCOMPLETE: the figures leave out %s. Run the same command again to go on.\n", review.Count(r.Incomplete, "trial"))
+		r.writeCauses(table)
+	}
+	var unread []string
+	for _, t := range r.Trials {
+		if t.Unread {
+			unread = append(unread, t.name())
+		}
+	}
+	if len(unread) > 0 {
+		fmt.Fprintf(table, "No chosen lens applies to %s, which the panel's row counts as having no finding from a model: %s\n", review.Count(len(unread), "trial"), some(unread))
 	}
 	if r.Panel.Trials == 0 {
 		return table.Flush()
@@ -77,8 +105,27 @@ func (r *Results) WriteText(w io.Writer) error {
 	for _, row := range r.Lenses {
 		row.write(table, "lens ")
 	}
-	fmt.Fprintln(table, "\nLOST: raised, but ruled out by the verifier. NEAR: a finding at the place claims something else.")
+	fmt.Fprintln(table, "\nLOST: raised, but ruled out by the verifier. NEAR: a finding at the place claims something else.\n"+
+		"The panel's COST and TIME include verifying. A reviewer's or lens's are those of its finding.")
 	return table.Flush()
+}
+
+// writeCauses lists the commonest reasons why trials have no score.
+func (r *Results) writeCauses(w io.Writer) {
+	const most = 5
+	trials := map[string][]string{}
+	for _, t := range r.Trials {
+		if t.Panel == nil {
+			trials[t.Incomplete] = append(trials[t.Incomplete], t.name())
+		}
+	}
+	causes := slices.SortedFunc(maps.Keys(trials), func(a, b string) int { return cmp.Or(len(trials[b])-len(trials[a]), cmp.Compare(a, b)) })
+	for _, cause := range causes[:min(len(causes), most)] {
+		fmt.Fprintf(w, "  %s: %s\n", some(trials[cause]), report.Line(cause))
+	}
+	if len(causes) > most {
+		fmt.Fprintf(w, "  and %s, which --json gives\n", review.Count(len(causes)-most, "other cause"))
+	}
 }
 
 func (row Row) write(w io.Writer, kind string) {
@@ -99,7 +146,10 @@ func (c *Comparison) WriteText(w io.Writer) error {
 	fmt.Fprintf(table, "%s paired.\n", review.Count(c.Paired, "case"))
 	for side, ids := range [][]string{c.OnlyA, c.OnlyB} {
 		if len(ids) > 0 {
-			fmt.Fprintf(table, "Left out, as scored only in %c: %s\n", 'A'+side, report.Line(strings.Join(ids, ", ")))
+			fmt.Fprintf(table, "Left out, as scored only in %c: %s\n", 'A'+side, some(ids))
+		}
+		if n := []int{c.IncompleteA, c.IncompleteB}[side]; n > 0 {
+			fmt.Fprintf(table, "INCOMPLETE: the figures leave out %s of %c.\n", review.Count(n, "trial"), 'A'+side)
 		}
 	}
 	fmt.Fprintln(table, "\n\tCASES\tA\tB\tB - A\t95% INTERVAL\tB IS")
@@ -111,7 +161,11 @@ func (c *Comparison) WriteText(w io.Writer) error {
 			}
 			return "+" + format(math.Abs(n))
 		}
-		fmt.Fprintf(table, "%s\t%d\t%s\t%s\t%s\t%s to %s\t%s\n", d.measure.label, d.Cases, format(d.A), format(d.B), signed(d.Difference), signed(d.Low), signed(d.High), d.Trend)
+		interval := "-"
+		if d.Low != nil {
+			interval = signed(*d.Low) + " to " + signed(*d.High)
+		}
+		fmt.Fprintf(table, "%s\t%d\t%s\t%s\t%s\t%s\t%s\n", d.measure.label, d.Cases, format(d.A), format(d.B), signed(d.Difference), interval, d.Trend)
 	}
 	return table.Flush()
 }
