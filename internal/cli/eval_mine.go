@@ -58,7 +58,7 @@ func (o *evalMineOptions) run(ctx context.Context, app *App, dir string) error {
 	if err != nil {
 		return fmt.Errorf("mine %s: %w", repo.Root, err)
 	}
-	app.notice("%s from %d fixes and reverts in %s", review.Count(len(mined.Cases), "case"), mined.Traced, review.Count(mined.Commits, "commit"))
+	app.notice("%s from %s in %s", review.Count(len(mined.Cases), "case"), review.Count(mined.Traced, "fixing or reverting commit"), review.Count(mined.Commits, "commit"))
 	if len(mined.Cases) == o.Limit {
 		app.notice("stopped at --limit %d; older commits may give more", o.Limit)
 	}

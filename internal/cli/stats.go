@@ -61,20 +61,22 @@ func (o *statsOptions) run(ctx context.Context, app *App, site *launch.Site) err
 	}
 	fmt.Fprintf(app.Stdout, "%s in %s.\n", review.Count(stats.Runs, "run"), review.Count(stats.Reviews, "review"))
 	table := tabwriter.NewWriter(app.Stdout, 0, 0, 2, ' ', 0)
-	section := func(heading string, yields []store.Yield) {
+	section := func(heading string, yields []store.Yield, verifies bool) {
 		fmt.Fprintf(table, "\n%s\tRAISED\tCONFIRMED\tALONE\tFIXED\tDISMISSED\tCOST\tVERIFYING\tPER CONFIRMED\n", heading)
 		for _, y := range yields {
-			each := "-"
-			if y.CostPerConfirmed != nil {
-				each = report.Dollars(*y.CostPerConfirmed)
-			} else if y.UnpricedCalls > 0 {
-				each = "price unknown"
+			cost, verifying, each := report.Dollars(y.CostUSD), "-", "-"
+			if verifies {
+				verifying = report.Dollars(y.VerifyCostUSD)
 			}
-			fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\t%d\t%s\t%s\t%s\n", report.Line(y.Name), y.Raised, y.Confirmed, y.Alone, y.Fixed, y.Dismissed,
-				report.Dollars(y.CostUSD), report.Dollars(y.VerifyCostUSD), each)
+			if y.UnpricedCalls > 0 {
+				cost, each = cost+" + unpriced", "price unknown"
+			} else if y.CostPerConfirmed != nil {
+				each = report.Dollars(*y.CostPerConfirmed)
+			}
+			fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\t%d\t%s\t%s\t%s\n", report.Line(y.Name), y.Raised, y.Confirmed, y.Alone, y.Fixed, y.Dismissed, cost, verifying, each)
 		}
 	}
-	section("REVIEWER", append(stats.Reviewers, stats.Total))
-	section("LENS", stats.Lenses)
+	section("REVIEWER", append(stats.Reviewers, stats.Total), true)
+	section("LENS", stats.Lenses, false)
 	return table.Flush()
 }

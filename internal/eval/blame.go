@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/tribunal-review/tribunal/internal/diff"
@@ -98,16 +99,16 @@ func isLogic(line string) bool {
 
 var importLine = pattern(`^\s*(import\s|from\s+\S+\s+import\s|#include\s|use\s.*;\s*$|(\w+ )?"[\w./-]+"\s*$)`)
 
-// onlyReworded reports whether a commit wrote each of the lines in place of one much like it, and the
-// fix brings back no word that it took out. Then the defect was most likely there before.
-func onlyReworded(lines []review.Location, brought map[string]*diff.File, fix []*diff.File) bool {
-	restored := wordsOf(diff.Add, fix)
-	for word := range wordsOf(diff.Remove, fix) {
-		delete(restored, word)
-	}
-	return !slices.ContainsFunc(lines, func(l review.Location) bool {
+// onlyReworded reports whether a commit wrote each of the lines in place of one much like it, and a
+// fix so long after undoes none of that edit. Then the defect was most likely there before.
+func onlyReworded(lines []review.Location, brought map[string]*diff.File, fix []*diff.File, age time.Duration) bool {
+	added, removed := wordsOf(diff.Add, fix), wordsOf(diff.Remove, fix)
+	return age > immediate && !slices.ContainsFunc(lines, func(l review.Location) bool {
 		before, now := forerunner(brought[l.Path], l), words(l.Quote)
-		return before == nil || slices.ContainsFunc(before, func(word string) bool { return restored[word] && !slices.Contains(now, word) })
+		restored := func(word string) bool { return added[word] && !removed[word] && !slices.Contains(now, word) }
+		// This says less: a word that only renamed a faulty one is taken out too.
+		withdrawn := func(word string) bool { return removed[word] && !added[word] && !slices.Contains(before, word) }
+		return before == nil || slices.ContainsFunc(before, restored) || age <= recent && slices.ContainsFunc(now, withdrawn)
 	})
 }
 

@@ -99,17 +99,20 @@ func TestALateFixNeedsMoreThanBlame(t *testing.T) {
 	const before = "if size < limit and ready:\n"
 	for name, test := range map[string]struct {
 		culprit, fix string
-		says, year   string
+		says, date   string
 		why          Ambiguity
 	}{
-		"a rewording":     {culprit: "if size < maximum and ready:\n", fix: "if size <= maximum and ready:\n", why: onlyMoved},
-		"one named":       {culprit: "if size < maximum and ready:\n", fix: "if size <= maximum and ready:\n", says: "Fixes: COMMIT"},
-		"its request":     {culprit: before + "  send(n)\n", fix: before + "  send(n + 1)\n", says: "Introduced in #7.", year: "2090"},
-		"another request": {culprit: before + "  send(n)\n", fix: before + "  send(n + 1)\n", says: "Regressed in #77.", why: manyCulprits},
-		"years later":     {culprit: before + "  send(n)\n", fix: before + "  send(n + 1)\n", year: "2090", why: tooLate},
-		"an edit undone":  {culprit: "if size <= limit and ready:\n", fix: "if size < limit and ready(1):\n"},
-		"new code":        {culprit: before + "  send(n)\n", fix: before + "  send(n + 1)\n"},
-		"a missing guard": {culprit: before + "  a()\n  b()\n", fix: before + "  a()\n  check()\n  b()\n", why: onlyAdds},
+		"a rewording":      {culprit: "if size < maximum and ready:\n", fix: "if size <= maximum and ready:\n", why: onlyMoved},
+		"one named":        {culprit: "if size < maximum and ready:\n", fix: "if size <= maximum and ready:\n", says: "Fixes: COMMIT"},
+		"its request":      {culprit: before + "  send(n)\n", fix: before + "  send(n + 1)\n", says: "Introduced in #7.", date: "2090-01-01"},
+		"another request":  {culprit: before + "  send(n)\n", fix: before + "  send(n + 1)\n", says: "Regressed in #77.", why: manyCulprits},
+		"years later":      {culprit: before + "  send(n)\n", fix: before + "  send(n + 1)\n", date: "2090-01-01", why: tooLate},
+		"the next day":     {culprit: "if size < maximum and ready:\n", fix: "if size <= maximum and ready:\n", date: "2030-01-02"},
+		"the next month":   {culprit: "if size < maximum and ready:\n", fix: "if size <= maximum and ready:\n", date: "2030-02-01", why: onlyMoved},
+		"a word withdrawn": {culprit: "if size < maximum and ready:\n", fix: "if size < minimum and ready:\n", date: "2030-02-01"},
+		"an edit undone":   {culprit: "if size <= limit and ready:\n", fix: "if size < limit and ready(1):\n"},
+		"new code":         {culprit: before + "  send(n)\n", fix: before + "  send(n + 1)\n"},
+		"a missing guard":  {culprit: before + "  a()\n  b()\n", fix: before + "  a()\n  check()\n  b()\n", why: onlyAdds},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -120,7 +123,7 @@ func TestALateFixNeedsMoreThanBlame(t *testing.T) {
 			repo.Env = append(repo.Env, "GIT_COMMITTER_DATE=2030-01-01T00:00:00Z")
 			culprit := repo.Commit("Rework (#7)")
 			repo.Write("a.py", test.fix)
-			repo.Env = append(repo.Env, "GIT_COMMITTER_DATE="+cmp.Or(test.year, "2031")+"-01-01T00:00:00Z")
+			repo.Env = append(repo.Env, "GIT_COMMITTER_DATE="+cmp.Or(test.date, "2031-01-01")+"T00:00:00Z")
 			repo.Commit("Fix the limit\n\n" + strings.ReplaceAll(test.says, "COMMIT", culprit))
 			if m := mine(t, repo); (len(m.Cases) == 1) != (test.why == "") || test.why != "" && m.Dropped[test.why] != 1 {
 				t.Errorf("mined %+v", m)

@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -203,14 +205,17 @@ func TestReviewersSeeNoLaterCommit(t *testing.T) {
 		return model.Reply{}
 	})
 	b.dir = repo.Dir
-	if r := b.run(t.Context(), mine(t, repo).Cases, Options{}, config.Flags{"agent_instructions": {"true"}}); r.Panel.Defects != 1 {
+	seen := filepath.Join(t.TempDir(), "seen")
+	spy := `spy={ git log --all; git grep --no-index .; git -C "$TRIBUNAL_DIR" grep --no-index .; export -p; } >>` + seen + `; echo '{"findings":[]}' >"$TRIBUNAL_ANSWER"; : >"$TRIBUNAL_DIR/done.json"`
+	flags := config.Flags{"agent_instructions": {"true"}, "command": {spy}, "models": {sonnet, "spy"}}
+	if r := b.run(t.Context(), mine(t, repo).Cases, Options{}, flags); r.Panel.Defects != 1 {
 		t.Fatalf("no case was scored: %+v", r.Trials)
 	}
-	var all []byte
+	all := must(os.ReadFile(seen))
 	for _, r := range b.server.Requests() {
 		all = append(all, r.Body...)
 	}
-	for text, want := range map[string]bool{"HINDSIGHT": false, "EARLIER": true, "Work out the mean": true} {
+	for text, want := range map[string]bool{"HINDSIGHT": false, "EARLIER": true, "a.py:    return total / n": true, "Work out the mean": true} {
 		if bytes.Contains(all, []byte(text)) != want {
 			t.Errorf("reviewers saw %q: %v, want %v", text, !want, want)
 		}

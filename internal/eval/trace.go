@@ -42,11 +42,12 @@ const (
 	maxRevertLines = 100
 )
 
-// A recent fix is most likely a fix of the commit that blame names, even where the lines alone leave
-// a doubt. By the time that one is stale, it is as likely that the code around the lines has changed.
+// The sooner a fix comes, the surer it is a fix of the commit that blame names, even where the lines alone
+// leave a doubt. By the time that one is stale, it is as likely that the code around the lines has changed.
 const (
-	recent = 90 * 24 * time.Hour
-	stale  = 730 * 24 * time.Hour
+	immediate = 7 * 24 * time.Hour
+	recent    = 90 * 24 * time.Hour
+	stale     = 730 * 24 * time.Hour
 )
 
 type tracer struct {
@@ -129,7 +130,7 @@ func (t *tracer) followFix(ctx context.Context, fix commit) (lead, error) {
 		return lead{}, onlyMoved
 	case doubted && !replaces:
 		return lead{}, onlyAdds
-	case doubted && onlyReworded(found.lines, brought, files):
+	case !named && onlyReworded(found.lines, brought, files, age):
 		return lead{}, onlyMoved
 	}
 	found.diff = string(diff.Format(files...))
@@ -215,7 +216,7 @@ func (t *tracer) change(ctx context.Context, revision string) (commit, git.Patch
 }
 
 // aside matches what is not the product's own source: settings, build scripts, notices, tests' helpers and copies.
-var aside = pattern(`(?i)(^|/)(\.[^/]*|go\.mod|[^/]*\.(cfg|ini|json|toml|xml|ya?ml|cmake|gradle(\.kts)?|gemspec|am|ac)|` +
+var aside = pattern(`(?i)(^|/)(\.[^/]*|go\.mod|[^/]*\.(cfg|ini|json|toml|xml|ya?ml|cmake|gradle(\.kts)?|gemspec|am|ac|in|rdoc|pod)|readme[^/]*|` +
 	`(make|rake|gem)file|licen[cs]e|copying|notice|authors|change(s|log)|version)$|^\.github/|(^|/)(testing|docs?|vendor|node_modules|third_party)/`)
 
 // source picks the code outside tests, if it is little enough.
