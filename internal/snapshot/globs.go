@@ -5,37 +5,23 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
+	"github.com/tribunal-review/tribunal/internal/textfile"
 )
 
 // Matches reports whether a path matches one of the globs; with none, every path does.
-// A glob that matches a folder matches all in it. One with no slash matches at any
-// depth, and a leading slash ties it to the root.
 func Matches(globs []string, name string) bool { return len(globs) == 0 || matchesAny(globs, name) }
 
 func matchesAny(globs []string, name string) bool {
-	for _, glob := range globs {
-		glob = strings.TrimSuffix(glob, "/")
-		anywhere := !strings.Contains(glob, "/")
-		if glob = strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/"); glob == "" || glob == "." {
-			return true
-		}
-		for part := name; part != "." && part != "/"; part = path.Dir(part) {
-			// A name such as [id].tsx is also taken as it stands.
-			if glob == part || doublestar.MatchUnvalidated(glob, part) || anywhere && doublestar.MatchUnvalidated(glob, path.Base(part)) {
-				return true
-			}
-		}
-	}
-	return false
+	return slices.ContainsFunc(globs, func(glob string) bool { return textfile.MatchGlob(glob, name) })
 }
 
 func checkGlobs(globs []string) error {
 	for _, glob := range globs {
-		if strings.TrimSpace(glob) == "" || !doublestar.ValidatePattern(glob) {
-			return fmt.Errorf("%q is no valid glob: write it like src/**/*.go, and close each [ and {", glob)
+		if err := textfile.CheckGlob(glob); err != nil {
+			return err
 		}
 	}
 	return nil

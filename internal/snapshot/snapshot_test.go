@@ -187,7 +187,7 @@ func TestPaths(t *testing.T) {
 		}
 	}
 	refused(t, r, snapshot.Options{Paths: []string{"../elsewhere"}}, "leads out of the repository")
-	refused(t, r, snapshot.Options{Paths: []string{"a["}}, "no valid glob")
+	refused(t, r, snapshot.Options{Paths: []string{"a["}}, "not a valid glob")
 }
 
 func TestStoredSnapshot(t *testing.T) {
