@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tribunal-review/tribunal/internal/launch"
+	"github.com/tribunal-review/tribunal/internal/lens"
 	"github.com/tribunal-review/tribunal/internal/report"
 	"github.com/tribunal-review/tribunal/internal/review"
 	"github.com/tribunal-review/tribunal/internal/store"
@@ -36,7 +37,7 @@ func newFindingsCommand(app *App) *cobra.Command {
 	flags.StringSliceVar(&o.statuses, "status", nil, "Keep each `STATUS` given: open, or one of "+listed(review.Statuses())+".")
 	flags.StringSliceVar(&o.severities, "severity", nil, "Keep each `LEVEL` given.")
 	flags.StringSliceVar(&o.since, "since", nil, "Keep each `STATE` given: new, still_present or resolved.")
-	flags.StringSliceVar(&o.lenses, "lens", nil, "Keep those raised under each lens `ID` given.")
+	flags.StringSliceVar(&o.lenses, "lens", nil, "Keep those raised under each lens or family `ID` given.")
 	flags.StringArrayVar(&o.path, "path", nil, "Keep those in a file, a folder or a `GLOB`.")
 	flags.StringVar(&o.search, "search", "", "Keep those that hold every word of `TEXT`.")
 	flags.BoolVar(&o.blocking, "blocking", false, "Keep those that block.")
@@ -57,7 +58,7 @@ func newFindingsCommand(app *App) *cobra.Command {
 const statusOpen review.Status = "open"
 
 func (o *findingsOptions) filter() (filter store.FindingFilter, err error) {
-	filter = store.FindingFilter{Lenses: o.lenses, Text: o.search}
+	filter = store.FindingFilter{Text: o.search}
 	if filter.Statuses, err = choose("--status", o.statuses, append(review.Statuses(), statusOpen)); err != nil {
 		return filter, err
 	}
@@ -95,9 +96,16 @@ func (o *findingsOptions) list(ctx context.Context, from records) (run review.Ru
 	}
 	filter.RunID = run.ID
 	findings, err = from.Findings(ctx, filter)
-	return run, slices.DeleteFunc(findings, func(f review.Finding) bool {
-		return len(o.path) > 0 && !slices.ContainsFunc(o.path, func(glob string) bool { return textfile.MatchGlob(glob, f.Path) })
-	}), err
+	return run, slices.DeleteFunc(findings, func(f review.Finding) bool { return !o.keeps(f) }), err
+}
+
+// keeps applies --path and --lens, which read their values as a review's flags do.
+func (o *findingsOptions) keeps(f review.Finding) bool {
+	holds := func(glob string) bool { return textfile.MatchGlob(glob, f.Path) }
+	raised := func(name string) bool {
+		return slices.ContainsFunc(f.RaisedBy, func(s review.Source) bool { return lens.Named(s.Lens, name) })
+	}
+	return (len(o.path) == 0 || slices.ContainsFunc(o.path, holds)) && (len(o.lenses) == 0 || slices.ContainsFunc(o.lenses, raised))
 }
 
 func (o *findingsOptions) print(app *App, run review.Run, findings []review.Finding) error {

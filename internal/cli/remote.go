@@ -122,7 +122,7 @@ func (r *remote) Finding(ctx context.Context, id, runName string) (review.Findin
 }
 
 func (r *remote) Findings(ctx context.Context, filter store.FindingFilter) (findings []review.Finding, err error) {
-	query := api.FindingQuery{Lens: filter.Lenses, Status: filter.Statuses, Since: filter.Since, Blocks: filter.Blocks, Text: filter.Text, Full: true}
+	query := api.FindingQuery{Status: filter.Statuses, Since: filter.Since, Blocks: filter.Blocks, Text: filter.Text, Full: true}
 	query.RunID, query.Limit = filter.RunID, 500
 	for _, severity := range filter.Severities {
 		query.Severity = append(query.Severity, api.Severity(severity))

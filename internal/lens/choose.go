@@ -38,8 +38,8 @@ func Matches(l review.Lens, paths []string) bool {
 func Choose(lenses []review.Lens, names []string) ([]string, error) {
 	chosen := map[string]bool{}
 	for _, name := range names {
-		want := strings.Trim(strings.ToLower(strings.TrimSpace(name)), "/")
-		ids := idsOf(lenses, func(id string) bool { return id == want || within(id, want) || id == practiceFamily+want })
+		want := spelt(name)
+		ids := idsOf(lenses, func(id string) bool { return covers(want, id) })
 		if len(ids) == 0 {
 			if ids = idsOf(lenses, func(id string) bool { return path.Base(id) == want }); len(ids) > 1 {
 				return nil, fmt.Errorf("the lens %q could be %s: give its whole id", name, strings.Join(ids, " or "))
@@ -54,6 +54,13 @@ func Choose(lenses []review.Lens, names []string) ([]string, error) {
 	}
 	return idsOf(lenses, func(id string) bool { return chosen[id] }), nil
 }
+
+// Named reports whether a name, as Choose takes it, can stand for the id.
+func Named(id, name string) bool { return covers(spelt(name), id) || path.Base(id) == spelt(name) }
+
+func spelt(name string) string { return strings.Trim(strings.ToLower(strings.TrimSpace(name)), "/") }
+
+func covers(name, id string) bool { return id == name || within(id, name) || id == practiceFamily+name }
 
 func idsOf(lenses []review.Lens, keep func(id string) bool) []string {
 	var ids []string

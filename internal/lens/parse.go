@@ -17,6 +17,9 @@ func parseLens(d document, source string) (entry, error) {
 	if err != nil {
 		return e, err
 	}
+	if body == d.text && startsWithSettings(body) {
+		return e, fmt.Errorf("%s starts with settings that would be read as its text: put a line of --- above and below them", d.where)
+	}
 	name := d.name
 	if e.family = path.Base(name) == familyFile; e.family {
 		name = path.Dir(name)
@@ -31,6 +34,19 @@ func parseLens(d document, source string) (entry, error) {
 	}
 	e.brief = strings.TrimSpace(e.brief + "\n\n" + body)
 	return e, nil
+}
+
+// startsWithSettings reports whether a text opens with a setting, as where the front matter's dashes were left out.
+func startsWithSettings(text string) bool {
+	for line := range strings.Lines(text) {
+		if strings.Trim(line, "-–—+ \t\n") == "" {
+			continue
+		}
+		// Prose may open with "Summary:" or "When:", but not in lower case.
+		key, _, found := strings.Cut(line, ":")
+		return found && slices.Contains([]string{"id", "summary", "description", "when", "when.paths", "effort", "dormant", "needs"}, key)
+	}
+	return false
 }
 
 // frontMatter splits a Markdown file into its settings, if it has any, and its text.

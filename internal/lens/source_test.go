@@ -13,6 +13,8 @@ func TestAFileThatWouldBeMisreadIsRefused(t *testing.T) {
 		"a.md: the file is larger than the limit of 256 KB": {"a.md": strings.Repeat("x", 9<<20)},
 		"a.md: line 3 is not UTF-8":                         {"a.md": "---\nwhen:\n  paths: [donn\xe9es]\n---\nA"},
 		"a.md: line 1 is not UTF-8":                         {"a.md": "-\x00-\x00-\x00\n\x00"},
+		"tests.md starts with settings":                     {"tests.md": "dormant: true\n"},
+		"b.md starts with settings":                         {"b.md": "—\nwhen:\n  paths: [a]\n—\nB"},
 		"a.md.txt is not read":                              {"a.md.txt": "A"},
 		"the limit of 8 folders":                            {strings.Repeat("d/", maxDepth+1) + "a.md": "A"},
 	} {
@@ -20,7 +22,7 @@ func TestAFileThatWouldBeMisreadIsRefused(t *testing.T) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
-	load(t, repository(files{strings.Repeat("d/", maxDepth) + "a.md": "A"}))
+	load(t, repository(files{strings.Repeat("d/", maxDepth) + "a.md": "When: a refund is sent."}))
 }
 
 func TestCommasPartOneValueIntoAList(t *testing.T) {
