@@ -2,14 +2,11 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"runtime"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tribunal-review/tribunal/internal/review"
-	"github.com/tribunal-review/tribunal/internal/worker"
 )
 
 // answerTokens is the output that the estimate allows for one call.
@@ -21,6 +18,7 @@ func (p *Pass) estimate(ctx context.Context) error {
 	assignments := p.rec.Assignments
 	tasks := make([]string, len(assignments))
 	reused := make([]bool, len(assignments))
+	p.reused = map[string]bool{}
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, a := range assignments {
@@ -60,6 +58,7 @@ func (p *Pass) estimate(ctx context.Context) error {
 		switch {
 		case reused[i]:
 			e.Reused++
+			p.reused[a.ID] = true
 		case tasks[i] != "":
 			r := p.workerFor(a).Reviewer()
 			call(r, p.byID[a.Shard], len(tasks[i]))
@@ -71,8 +70,11 @@ func (p *Pass) estimate(ctx context.Context) error {
 	}
 	for i := range p.rec.Findings {
 		f := &p.rec.Findings[i]
+		if !f.Owed || verified[f.Shard] {
+			continue
+		}
 		w := p.workerFor(review.Assignment{Kind: review.Verify, Reviewer: p.verifierFor(f, nil)})
-		if !f.Owed || verified[f.Shard] || w == nil {
+		if w == nil {
 			continue
 		}
 		hit, err := p.stored(ctx, p.rulingKey(w, p.byID[f.Shard], f))
@@ -97,62 +99,4 @@ func (p *Pass) OverBudget() bool { return !p.affords(1) }
 func (p *Pass) affords(times float64) bool {
 	e := p.rec.Run.Estimate
 	return p.req.Budget.holds(e.CostUSD*times, int(float64(e.UnpricedTokens)*times))
-}
-
-func (b Budget) holds(usd float64, tokens int) bool {
-	return (b.USD == 0 || usd <= b.USD) && (b.Tokens == 0 || tokens <= b.Tokens)
-}
-
-// purse is what a pass has spent, against its budget.
-type purse struct {
-	limit Budget
-	outer Spend
-
-	mu     sync.Mutex
-	usd    float64
-	tokens int
-	queue  queue
-}
-
-// meter charges one reviewer's calls to the purse.
-type meter struct {
-	*purse
-	prices *review.Prices
-	// share is the assignment's part of the budget; nil outside a run.
-	share *share
-}
-
-func (m meter) Charge(u review.Usage) error {
-	usd, tokens := u.Value(m.prices)
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	const goOn = "run the same command again, or raise the budget, to go on from what is stored"
-	switch {
-	case usd > 0 && !m.limit.holds(m.usd+usd, 0):
-		return fmt.Errorf("%w ($%g): %s", worker.ErrBudget, m.limit.USD, goOn)
-	case tokens > 0 && !m.limit.holds(0, m.tokens+tokens):
-		return fmt.Errorf("%w (%d tokens): %s", worker.ErrBudget, m.limit.Tokens, goOn)
-	case m.outer != nil && (usd > 0 || tokens > 0):
-		if err := m.outer(usd, tokens, false); err != nil {
-			return fmt.Errorf("%w: %w", worker.ErrBudget, err)
-		}
-	}
-	m.usd += usd
-	m.tokens += tokens
-	m.share.add(usd, tokens)
-	return nil
-}
-
-func (m meter) Correct(charged, reported review.Usage) {
-	oldUSD, oldTokens := charged.Value(m.prices)
-	usd, tokens := reported.Value(m.prices)
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.usd += usd - oldUSD
-	m.tokens += tokens - oldTokens
-	m.share.add(usd-oldUSD, tokens-oldTokens)
-	if m.outer != nil && (usd != oldUSD || tokens != oldTokens) {
-		// The money is gone, so a refusal changes nothing until the next charge.
-		_ = m.outer(usd-oldUSD, tokens-oldTokens, true)
-	}
 }

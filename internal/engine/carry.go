@@ -154,7 +154,7 @@ func (p *Pass) newID(pt *part, g group, taken map[string]bool) string {
 	}
 	for {
 		id = review.Hash(id, p.rec.Run.ReviewID, c.Path, strconv.Itoa(c.Line), c.Quote, c.Title)[:idLength]
-		if !taken[id] && !p.past.ids[id] && (p.ignored().byID[id] == nil || g.hider != nil && g.hider.SameAs == id) {
+		if !taken[id] && p.past.byID[id] == nil && (p.ignored().byID[id] == nil || g.hider != nil && g.hider.SameAs == id) {
 			taken[id] = true
 			return id
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -15,13 +16,24 @@ import (
 // partsAtOnce keeps a shard's calls close together, while its prefix is cached.
 const partsAtOnce = 48
 
+// allowance is what the lenses other than the generalist may spend in a round.
+type allowance int
+
+const (
+	spendNothing allowance = iota
+	// spendSpare is what the generalists and their verification are not likely to need.
+	spendSpare
+	spendAll
+)
+
 // round is one sweep over a run's parts.
 type round struct {
 	*Pass
 	// state is the run as the round found it.
-	state *view
-	// generalistsOnly leaves the other lenses for a later round.
-	generalistsOnly bool
+	state  *view
+	lenses allowance
+	// deferred is set once a lens has been left for the next round.
+	deferred atomic.Bool
 	// refusal, if set, is why no model may be called.
 	refusal string
 	// loose gives the claims of assignments that span the whole change, by part.
@@ -60,20 +72,22 @@ func (p *Pass) drive(ctx context.Context, refusal string, last bool) (*review.Re
 	var files errgroup.Group
 	files.Go(func() error { return p.Keep(keep) })
 
-	// Where money may run out, generalists and their verification spend first.
-	rounds := []bool{false}
+	// Generalists and their verification spend first. Where money is likely to last, the
+	// other lenses go beside them on what is spare, while a shard's prefix is still cached.
+	first := &round{Pass: p, lenses: spendSpare, refusal: refusal, tried: new(sync.Map)}
 	if refusal == "" && !p.affords(2) {
-		rounds = []bool{true, false}
+		first.lenses = spendNothing
 	}
-	var err error
-	tried := new(sync.Map)
-	for _, generalistsOnly := range rounds {
-		if err == nil {
-			err = (&round{Pass: p, generalistsOnly: generalistsOnly, refusal: refusal, tried: tried}).sweep(ctx)
-		}
+	err := first.sweep(ctx)
+	if err == nil && (first.lenses == spendNothing || first.deferred.Load()) {
+		err = (&round{Pass: p, lenses: spendAll, refusal: refusal, tried: first.tried}).sweep(ctx)
 	}
 	if kept := files.Wait(); err == nil {
 		err = kept
+	}
+
+	if notice := p.purse.overrun(); notice != "" {
+		p.notices.Store(notice, true)
 	}
 
 	var state review.State
@@ -107,6 +121,9 @@ func (r *round) sweep(ctx context.Context) error {
 			return err
 		}
 	}
+	if r.lenses == spendSpare {
+		r.setAside()
+	}
 	group, ctx := errgroup.WithContext(ctx)
 	r.loose = sync.OnceValues(func() (map[string][]placed, error) {
 		if err := r.analyze(ctx); err != nil {
@@ -121,9 +138,31 @@ func (r *round) sweep(ctx context.Context) error {
 	group.SetLimit(partsAtOnce)
 	// Backward, so that the analyzers and the overview start first.
 	for _, pt := range slices.Backward(r.parts) {
-		group.Go(func() error { return r.review(ctx, pt) })
+		group.Go(func() error {
+			defer r.purse.setAside(pt.ID)
+			return r.review(ctx, pt)
+		})
 	}
 	return group.Wait()
+}
+
+// setAside keeps money for each generalist that is still to read a part, and for verifying what it finds there.
+func (r *round) setAside() {
+	for _, s := range r.rec.Plan.Shards {
+		var shares []*share
+		owe := func(a review.Assignment, by review.Reviewer) {
+			shares = append(shares, newShare(a, by, r.fixedBytes(by)+s.Bytes+taskBytes))
+		}
+		for _, a := range r.state.in[s.ID] {
+			if w := r.workerFor(a); w != nil && a.Lens == review.Generalist && a.Status != review.Complete && !r.reused[a.ID] {
+				owe(a, w.Reviewer())
+			}
+		}
+		if len(shares) > 0 && r.verifies() {
+			owe(review.Assignment{Kind: review.Verify}, r.workers[len(r.workers)-1].Reviewer())
+		}
+		r.purse.setAside(s.ID, shares...)
+	}
 }
 
 // review takes one part down the pipeline, without waiting for other parts' finders.
@@ -167,11 +206,11 @@ func (p *Pass) form(ctx context.Context, pt *part, claims []placed, state *view,
 	}
 	if pt.ID == facts {
 		// Whether an analyzer ran decides what its silence means.
-		rec, err := p.store.Record(ctx, state.Run.ID)
+		assignments, err := p.store.Assignments(ctx, state.Run.ID)
 		if err != nil {
 			return nil, err
 		}
-		state = newView(rec)
+		state = newView(&review.Record{Run: state.Run, Assignments: assignments, Findings: state.Findings})
 	}
 	return p.store.AmendShard(ctx, p.rec.Run.ID, pt.ID, func(existing []review.Finding) ([]review.Finding, []review.Assignment, error) {
 		if stale, err := overtaken(); stale || err != nil {

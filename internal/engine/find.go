@@ -24,7 +24,7 @@ func (r *round) find(ctx context.Context, pt *part) ([]review.Assignment, error)
 	var group errgroup.Group
 	for i, a := range finders {
 		w := r.workerFor(a)
-		if w == nil || (r.generalistsOnly && a.Lens != review.Generalist) {
+		if w == nil || (r.lenses == spendNothing && a.Lens != review.Generalist) {
 			continue
 		}
 		if gates[a.Reviewer] == nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/tribunal-review/tribunal/internal/diff"
 	"github.com/tribunal-review/tribunal/internal/match"
@@ -14,19 +15,48 @@ import (
 
 // Refresh follows the findings' anchors to a newer snapshot, in place.
 func Refresh(ctx context.Context, st *store.Store, findings []review.Finding, newer *snapshot.Snapshot) {
+	t := newTrail(st, newer)
 	for i := range findings {
-		follow(ctx, st, newer, &findings[i])
+		t.follow(ctx, &findings[i])
 	}
 }
 
+// trail follows earlier findings into one snapshot.
+type trail struct {
+	store *store.Store
+	snap  *snapshot.Snapshot
+	// newFiles are those that a file which the head lacks may have become.
+	newFiles func() []newFile
+}
+
+type newFile struct {
+	path, blob string
+	text       func() *match.Text
+}
+
+func newTrail(st *store.Store, snap *snapshot.Snapshot) *trail {
+	return &trail{st, snap, sync.OnceValue(func() (files []newFile) {
+		for _, f := range snap.Files {
+			if f.Excluded == "" && (f.Change == diff.Added || f.Change == diff.Renamed) {
+				files = append(files, newFile{f.Path, snap.BlobID(review.Head, f.Path), sync.OnceValue(func() *match.Text {
+					lines, _ := snap.Lines(review.Head, f.Path, 1, 0)
+					return match.NewText(lines)
+				})})
+			}
+		}
+		return files
+	})}
+}
+
 // follow moves an earlier finding's locations to where their code is now.
-func follow(ctx context.Context, st *store.Store, snap *snapshot.Snapshot, f *review.Finding) {
+func (t *trail) follow(ctx context.Context, f *review.Finding) {
+	snap := t.snap
 	f.Related = slices.Clone(f.Related)
 	for i := range f.Related {
-		f.Related[i] = followLocation(snap, f.Related[i])
+		f.Related[i] = t.followLocation(f.Related[i])
 	}
 	if f.Cause != nil {
-		f.Cause = new(followLocation(snap, *f.Cause))
+		f.Cause = new(t.followLocation(*f.Cause))
 	}
 	side := cmp.Or(f.Side, review.Head)
 	if f.Blob != "" && f.Blob == snap.BlobID(side, nameOn(snap, side, f.Path)) {
@@ -35,7 +65,7 @@ func follow(ctx context.Context, st *store.Store, snap *snapshot.Snapshot, f *re
 		}
 		return
 	}
-	at, fate := followFinding(ctx, st, snap, f)
+	at, fate := t.followFinding(ctx, f)
 	switch {
 	case fate != stays:
 		f.Anchor = review.Stale
@@ -60,9 +90,9 @@ const (
 
 // followFinding finds a finding's own code in a snapshot: through the edits where the
 // old file is stored, else by what its excerpt shows around it, else by its quote alone.
-func followFinding(ctx context.Context, st *store.Store, snap *snapshot.Snapshot, f *review.Finding) (review.Location, fate) {
-	at, lines, ok := reread(snap, f.Location)
-	old, _ := st.Blob(ctx, f.Blob)
+func (t *trail) followFinding(ctx context.Context, f *review.Finding) (review.Location, fate) {
+	at, lines, ok := t.reread(f.Location, f.Blob)
+	old, _ := t.store.Blob(ctx, f.Blob)
 	switch {
 	case !ok:
 		return at, removed
@@ -83,8 +113,8 @@ func followFinding(ctx context.Context, st *store.Store, snap *snapshot.Snapshot
 }
 
 // followLocation finds a location in a snapshot by its quote.
-func followLocation(snap *snapshot.Snapshot, at review.Location) review.Location {
-	at, lines, ok := reread(snap, at)
+func (t *trail) followLocation(at review.Location) review.Location {
+	at, lines, ok := t.reread(at, "")
 	if ok && at.Line > 0 {
 		at, _ = followQuote(at, lines)
 	}
@@ -92,10 +122,10 @@ func followLocation(snap *snapshot.Snapshot, at review.Location) review.Location
 }
 
 // reread gives a location its file's present name, and returns that file.
-func reread(snap *snapshot.Snapshot, at review.Location) (_ review.Location, lines []string, ok bool) {
-	side := cmp.Or(at.Side, review.Head)
+func (t *trail) reread(at review.Location, blob string) (_ review.Location, lines []string, ok bool) {
+	snap, side := t.snap, cmp.Or(at.Side, review.Head)
 	if snap.BlobID(review.Head, at.Path) == "" {
-		at.Path = renamed(snap, at)
+		at.Path = t.renamed(at, blob)
 	}
 	lines, err := snap.Lines(side, nameOn(snap, side, at.Path), 1, 0)
 	return at, lines, err == nil
@@ -156,21 +186,27 @@ func shift(at review.Location, line int) review.Location {
 	return at
 }
 
-// renamed gives the new name of a file that the head lacks: the one that git
-// reports, else that of the only new file which holds the quote.
-func renamed(snap *snapshot.Snapshot, at review.Location) string {
-	if f := snap.File(at.Path); f != nil && (f.Change == diff.Renamed || at.Side == review.Base) {
+// renamed gives the new name of a file that the head lacks: the one that git reports,
+// else that of the only new file which is the blob, if that is given, or holds the quote.
+func (t *trail) renamed(at review.Location, blob string) string {
+	if f := t.snap.File(at.Path); f != nil && (f.Change == diff.Renamed || at.Side == review.Base) {
 		return f.Path
 	}
-	var holders []string
-	for _, f := range snap.Files {
-		if at.Quote == "" || f.Excluded != "" || (f.Change != diff.Added && f.Change != diff.Renamed) {
-			continue
+	var same, holders []string
+	for _, f := range t.newFiles() {
+		if f.blob == blob {
+			same = append(same, f.path)
 		}
-		if lines, err := snap.Lines(review.Head, f.Path, 1, 0); err == nil {
-			if _, _, ok := match.Locate(lines, at.Quote, at.Line); ok {
-				holders = append(holders, f.Path)
-			}
+	}
+	if len(same) == 1 {
+		return same[0]
+	}
+	for _, f := range t.newFiles() {
+		if at.Quote == "" || len(holders) > 1 {
+			break
+		}
+		if _, _, ok := f.text().Locate(at.Quote, at.Line); ok {
+			holders = append(holders, f.path)
 		}
 	}
 	if len(holders) == 1 {

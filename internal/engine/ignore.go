@@ -63,7 +63,7 @@ func (p *Pass) readIgnored() ignoreFile {
 		file.byID[entry.ID] = &review.Suppression{SameAs: entry.ID, Ignored: true, Reason: entry.Reason}
 		for _, w := range entry.Wordings() {
 			if p.snap.File(w.Path) != nil && p.snap.BlobID(review.Head, w.Path) == "" {
-				w.Path = renamed(p.snap, review.Location{Path: w.Path, Quote: w.Quote})
+				w.Path = p.trail.renamed(review.Location{Path: w.Path, Quote: w.Quote}, "")
 			}
 			byPath[w.Path] = append(byPath[w.Path], owned{entry.ID, w})
 		}
@@ -93,7 +93,7 @@ func placeWording(w review.Wording, base, head []string) match.Item {
 	inHead, headFit := match.Seek(head, w.Quote, w.Spot)
 	inBase, baseFit := match.Seek(base, w.Quote, w.Spot)
 	if inBase > 0 && slices.Compare(baseFit, headFit) >= 0 {
-		at, _ := findQuote(base, review.Location{Line: inBase, Quote: w.Quote}, review.Base)
+		at, _ := findQuote(match.NewText(base), review.Location{Line: inBase, Quote: w.Quote}, review.Base)
 		at, fate := followLines(at, joinLines(base), head, false)
 		if inHead = at.Line; fate == removed {
 			inHead = 0

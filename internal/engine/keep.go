@@ -40,12 +40,15 @@ func (p *Pass) Keep(ctx context.Context) error {
 	return p.keep(ctx, files)
 }
 
-// keepCited stores the files that findings point at.
+// keepCited stores the files that findings point at, and that Keep does not.
 func (p *Pass) keepCited(ctx context.Context, findings []review.Finding) error {
 	files := map[string]sideFile{}
 	for i := range findings {
 		for _, at := range cited(findings[i].Claim) {
 			side := cmp.Or(at.Side, review.Head)
+			if f := p.snap.File(at.Path); f != nil && f.Excluded == "" && side == review.Head {
+				continue
+			}
 			if id := p.snap.BlobID(side, nameOn(p.snap, side, at.Path)); id != "" {
 				files[id] = sideFile{side, at.Path}
 			}

@@ -83,8 +83,12 @@ func (p *Pass) place(c review.Candidate) placed {
 // found keeps the place that was given, and gets a warning.
 func (p *Pass) locate(at review.Location) (review.Location, []string) {
 	at.Path = p.resolve(at.Path)
-	head, headErr := p.lines(review.Head, at.Path)
-	base, baseErr := p.lines(review.Base, at.Path)
+	head, headErr := p.text(review.Head, at.Path)
+	inHead, headOK := findQuote(head, at, review.Head)
+	if headOK && at.Side != review.Base && p.inDiff(inHead) {
+		return inHead, nil
+	}
+	base, baseErr := p.text(review.Base, at.Path)
 	switch {
 	case errors.Is(headErr, snapshot.ErrTooLarge):
 		return at, []string{review.PathTooLarge}
@@ -93,7 +97,6 @@ func (p *Pass) locate(at review.Location) (review.Location, []string) {
 	}
 
 	var warnings []string
-	inHead, headOK := findQuote(head, at, review.Head)
 	inBase, baseOK := findQuote(base, at, review.Base)
 	removed := baseOK && p.inDiff(inBase, diff.Remove)
 	switch {
@@ -107,7 +110,7 @@ func (p *Pass) locate(at review.Location) (review.Location, []string) {
 		if at.Side = cmp.Or(at.Side, review.Head); headErr != nil {
 			at.Side = review.Base
 		}
-		lines := map[review.Side][]string{review.Head: head, review.Base: base}[at.Side]
+		lines := map[review.Side][]string{review.Head: head.Lines, review.Base: base.Lines}[at.Side]
 		if at.Quote != "" || at.Line > len(lines) {
 			warnings = append(warnings, review.QuoteNotFound)
 		} else if at.Line > 0 {
@@ -121,31 +124,19 @@ func (p *Pass) locate(at review.Location) (review.Location, []string) {
 	return at, warnings
 }
 
-func findQuote(lines []string, at review.Location, side review.Side) (review.Location, bool) {
+func findQuote(text *match.Text, at review.Location, side review.Side) (review.Location, bool) {
 	if strings.TrimSpace(at.Quote) == "" {
 		return at, false
 	}
-	start, end, ok := match.Locate(lines, at.Quote, at.Line)
+	start, end, ok := text.Locate(at.Quote, at.Line)
 	if at.Line == start {
-		end = min(max(end, at.EndLine), len(lines))
+		end = min(max(end, at.EndLine), len(text.Lines))
 	}
 	at.Side, at.Line, at.EndLine = side, start, 0
 	if end > start {
 		at.EndLine = end
 	}
 	return at, ok
-}
-
-// lines are a file's masked lines on one side. The file goes by its name in the head.
-func (p *Pass) lines(side review.Side, name string) ([]string, error) {
-	return p.snap.Lines(side, nameOn(p.snap, side, name), 1, 0)
-}
-
-func nameOn(snap *snapshot.Snapshot, side review.Side, name string) string {
-	if f := snap.File(name); f != nil && side == review.Base {
-		return f.BasePath()
-	}
-	return name
 }
 
 // resolve turns a path as a reviewer wrote it into the file's name in the head.

@@ -93,6 +93,9 @@ func (p *Pass) inDiff(at review.Location, ops ...diff.Op) bool {
 		return false
 	}
 	for _, h := range file.Hunks {
+		if at.Side != review.Base && (h.NewStart > at.Last() || h.NewStart+h.NewLines < at.Line) {
+			continue
+		}
 		for _, l := range h.Lines {
 			n := l.New
 			if at.Side == review.Base {

@@ -47,6 +47,12 @@ type Pass struct {
 	purse     *purse
 	// reusable remembers, by key, the look-ups of stored results.
 	reusable sync.Map
+	// reused names the assignments for which planning found a stored result.
+	reused map[string]bool
+	// preambles remembers, by a worker's name and identity, the hash of what starts each of its prompts.
+	preambles sync.Map
+	texts     texts
+	trail     *trail
 	// notices collects, as keys, what the report must say about this pass.
 	notices sync.Map
 }
@@ -59,17 +65,18 @@ func newPass(st *store.Store, req Request) *Pass {
 	p := &Pass{req: req, store: st, snap: req.Snapshot, graph: graph.New(req.Snapshot), owner: "tribunal-" + rand.Text()}
 	p.req.Lenses = slices.Clone(req.Lenses)
 	for i, l := range p.req.Lenses {
-		if l.Source != "bundled" {
+		if l.Source != review.Bundled {
 			p.mask(&p.req.Lenses[i].Brief)
 		}
 	}
 	p.ignored = sync.OnceValue(p.readIgnored)
+	p.trail = newTrail(st, p.snap)
 	p.box = tools.New(p.snap, p.graph)
 	p.workers = slices.Clone(req.Panel)
 	if req.Judge != nil {
 		p.workers = append(p.workers, req.Judge)
 	}
-	p.purse = &purse{limit: req.Budget, outer: req.Spend}
+	p.purse = newPurse(req.Budget, req.Spend)
 	return p
 }
 
@@ -116,6 +123,11 @@ func (p *Pass) attach(ctx context.Context, runID string) (err error) {
 	p.req.Outside = p.req.Outside || slices.ContainsFunc(p.rec.Assignments, func(a review.Assignment) bool {
 		return a.Kind == review.Find && a.Reviewer == review.Outside
 	})
+	// The budget is the run's, whoever drives it.
+	p.purse.count(p.rec.Run.Answers)
+	for _, a := range p.rec.Assignments {
+		p.purse.count(a.Usage)
+	}
 	p.opening = newView(p.rec)
 	p.split(p.rec.Plan.ShardBytes)
 	return p.recall(ctx, false)

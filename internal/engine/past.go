@@ -16,7 +16,7 @@ import (
 type past struct {
 	// findings holds each finding's latest version, with its own status, not its group's.
 	findings []review.Finding
-	ids      map[string]bool
+	byID     map[string]*review.Finding
 	// closed are the rejected and resolved ones by path, kept so that one raised again has its old id.
 	closed map[string][]review.Finding
 	// severity gives, by id, that of each open finding which a reviewer raised.
@@ -41,7 +41,7 @@ func (p *Pass) recall(ctx context.Context, fresh bool) error {
 	}
 	runs = runs[max(0, slices.IndexFunc(runs, func(r review.Run) bool { return r.ID == run.ID })+1):]
 
-	m := &past{ids: map[string]bool{}, closed: map[string][]review.Finding{}, unfinished: map[string]bool{}}
+	m := &past{closed: map[string][]review.Finding{}, unfinished: map[string]bool{}}
 	p.past = m
 	for _, r := range runs {
 		m.unfinished[r.ID] = r.State != review.Finished
@@ -52,7 +52,7 @@ func (p *Pass) recall(ctx context.Context, fresh bool) error {
 		}
 	}
 	if i := slices.IndexFunc(runs, func(r review.Run) bool { return r.State == review.Finished }); i >= 0 {
-		if err := m.recallHunks(ctx, p.store, runs[i].ID); err != nil {
+		if err := m.recallHunks(ctx, p.store, runs[i]); err != nil {
 			return err
 		}
 	}
@@ -71,8 +71,11 @@ func (p *Pass) recall(ctx context.Context, fresh bool) error {
 	return nil
 }
 
-func (m *past) recallHunks(ctx context.Context, st *store.Store, runID string) error {
-	rec, err := st.Record(ctx, runID)
+func (m *past) recallHunks(ctx context.Context, st *store.Store, run review.Run) (err error) {
+	rec := &review.Record{Run: run}
+	if rec.Assignments, err = st.Assignments(ctx, run.ID); err == nil {
+		rec.Plan, err = st.Plan(ctx, run.ID)
+	}
 	if errors.Is(err, store.ErrNotFound) {
 		return nil
 	}
@@ -92,13 +95,14 @@ func (m *past) recallHunks(ctx context.Context, st *store.Store, runID string) e
 
 // admit adds findings from elsewhere, and derives each finding's own status.
 func (m *past) admit(others []review.Finding, rules review.Rules) {
-	for _, f := range m.findings {
-		m.ids[f.ID] = true
+	ids := map[string]bool{}
+	for i := range m.findings {
+		ids[m.findings[i].ID] = true
 	}
 	for _, f := range others {
 		f.ID = cmp.Or(f.ID, review.Hash(f.Path, f.Quote, f.Title)[:idLength])
-		if !m.ids[f.ID] {
-			m.ids[f.ID] = true
+		if !ids[f.ID] {
+			ids[f.ID] = true
 			m.findings = append(m.findings, withRuling(f))
 		}
 	}
@@ -113,10 +117,10 @@ func (m *past) admit(others []review.Finding, rules review.Rules) {
 	}
 	rules.NoSuppress = false
 	review.Derive(m.findings, rules)
-	m.severity = map[string]review.Severity{}
+	m.severity, m.byID = map[string]review.Severity{}, map[string]*review.Finding{}
 	for i := range m.findings {
 		f := &m.findings[i]
-		f.MergedInto = into[f.ID]
+		f.MergedInto, m.byID[f.ID] = into[f.ID], f
 		if f.Status.Open() && !f.Fact && f.Lowered == "" && len(f.Edits) == 0 {
 			m.severity[f.ID] = f.Severity
 		}
@@ -160,7 +164,7 @@ func (p *Pass) bringForward(ctx context.Context) []review.Finding {
 		f := p.inherit(earlier)
 		f.Carried = true
 		followed := f
-		follow(ctx, p.store, p.snap, &followed)
+		p.trail.follow(ctx, &followed)
 		reach := p.reach(&followed)
 		if reach != beyond {
 			f = followed

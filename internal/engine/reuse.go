@@ -10,15 +10,21 @@ import (
 // key is made of all that a worker is shown before its first tool call. Where
 // its reads cannot be seen, it may have read anything in either tree.
 func (p *Pass) key(w worker.Worker, pt *part, task ...string) string {
-	r := w.Reviewer()
-	parts := append([]string{w.Identity(), p.profile(r).System(p.hasTools(r)), pt.sharedHash}, task...)
-	for _, t := range p.offered(r) {
-		parts = append(parts, t.Name, t.Description, string(t.Schema))
+	who := [2]string{w.Reviewer().Name, w.Identity()}
+	preamble, known := p.preambles.Load(who)
+	if !known {
+		r := w.Reviewer()
+		parts := []string{w.Identity(), p.profile(r).System(p.hasTools(r))}
+		for _, t := range p.offered(r) {
+			parts = append(parts, t.Name, t.Description, string(t.Schema))
+		}
+		if r.Opaque {
+			parts = append(parts, p.snap.Base, p.snap.Head)
+		}
+		preamble = review.Hash(parts...)
+		p.preambles.Store(who, preamble)
 	}
-	if r.Opaque {
-		parts = append(parts, p.snap.Base, p.snap.Head)
-	}
-	return review.Hash(parts...)
+	return review.Hash(append([]string{preamble.(string), pt.sharedHash}, task...)...)
 }
 
 // stored returns a result under the key whose tool calls would all get the same answers now.

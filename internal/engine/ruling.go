@@ -97,9 +97,9 @@ func (p *Pass) citation(f *review.Finding, r review.Ruling) (at review.Location,
 			sides = []review.Side{review.Base}
 		}
 		for _, side := range sides {
-			lines, _ := p.lines(side, name)
-			at, ok := findQuote(lines, review.Location{Path: name, Line: cmp.Or(r.Line, f.Line), Quote: r.Quote}, side)
-			if ok && needed != "" && match.QuotesComment(name, lines, at.Line, at.Last(), r.Quote) {
+			text, _ := p.text(side, name)
+			at, ok := findQuote(text, review.Location{Path: name, Line: cmp.Or(r.Line, f.Line), Quote: r.Quote}, side)
+			if ok && needed != "" && match.QuotesComment(name, text.Lines, at.Line, at.Last(), r.Quote) {
 				return at, needed + ", and the quote is only a comment"
 			}
 			if ok {

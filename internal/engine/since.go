@@ -56,11 +56,10 @@ func editsCode(h diff.Hunk, at review.Location, before, now []string) bool {
 
 // showed reports whether an earlier finding's own record proves that the code at a location was already there.
 func (m *past) showed(id string, at review.Location, blob string) bool {
-	i := slices.IndexFunc(m.findings, func(f review.Finding) bool { return f.ID == id && f.Path == at.Path })
-	if i < 0 {
+	f := m.byID[id]
+	if f == nil || f.Path != at.Path {
 		return false
 	}
-	f := &m.findings[i]
 	if f.Excerpt != nil {
 		if _, _, ok := match.Locate(f.Excerpt.Lines, at.Quote, 0); ok {
 			return true

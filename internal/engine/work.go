@@ -28,14 +28,20 @@ func (r *round) work(ctx context.Context, a review.Assignment, do func(*store.Fi
 	r.report(a, "")
 	done := store.Finished{Assignment: a}
 	done.Assignment.Status, done.Assignment.Reason = review.Complete, ""
-	if err := contain(func() error { return do(&done) }); err != nil {
+	if err := contain(func() error { return do(&done) }); errors.Is(err, errDeferred) {
+		done.Assignment.Status = review.Pending
+		r.tried.Delete(a.ID)
+		r.deferred.Store(true)
+	} else if err != nil {
 		if ctx.Err() != nil {
 			err = errors.New("interrupted")
 		}
 		done.Assignment.Status, done.Assignment.Outcome = review.Failed, ""
 		done.Assignment.Reason = frame.Clip(r.req.Masker.Mask(err.Error()), 1000)
 	}
-	done.Assignment.Ended = time.Now().UTC()
+	if done.Assignment.Status.Ended() {
+		done.Assignment.Ended = time.Now().UTC()
+	}
 	if err := r.store.Finish(context.WithoutCancel(ctx), done); err != nil {
 		return a, fmt.Errorf("storing the result of assignment %s: %w", a.ID, err)
 	}
@@ -76,19 +82,26 @@ func (r *round) ask(ctx context.Context, w worker.Worker, done *store.Finished, 
 	a, reviewer := done.Assignment, w.Reviewer()
 	a.Status = review.Running
 	job.Assignment, job.Submit = a, answer.Tools()
-	m := r.purse.admit(ctx, reviewer, r.fixedBytes(reviewer)+len(job.Prompt.Shared)+len(job.Prompt.Task))
-	job.Meter = m
+	share := newShare(a, reviewer, r.fixedBytes(reviewer)+len(job.Prompt.Shared)+len(job.Prompt.Task))
+	share.yields = r.lenses == spendSpare && share.lens == ""
+	if err := r.purse.admit(ctx, a.Shard, share); err != nil {
+		return review.Result{}, err
+	}
+	job.Meter = meter{r.purse, reviewer.Prices, share}
 	job.Status = func(text string) { r.report(a, text) }
 	job.Export, job.Head = r.snap.Export, r.snap.Head
 	if r.hasTools(reviewer) {
 		job.Tools = desk
 	}
 	answered := false
-	defer func() { m.leave(answered) }()
+	defer func() { r.purse.leave(share, answered) }()
 	out, err := w.Work(ctx, &job)
 	answered = err == nil
 	done.Assignment.Usage.Add(out.Usage)
 	done.Assignment.Model, done.Trace = out.Model, &out.Trace
+	if err != nil && r.purse.wasDeferred(share) {
+		err = errDeferred
+	}
 	if err != nil {
 		return review.Result{}, err
 	}

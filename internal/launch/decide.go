@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tribunal-review/tribunal/internal/config"
+	"github.com/tribunal-review/tribunal/internal/engine"
 	"github.com/tribunal-review/tribunal/internal/review"
 	"github.com/tribunal-review/tribunal/internal/store"
 )
@@ -83,11 +84,11 @@ func (s *Site) Ignore(ctx context.Context, id, runName, reason string) (f review
 	if err != nil {
 		return f, false, err
 	}
-	known, err := st.Known(ctx, f.ReviewID, "")
+	entry, err := engine.Ignore(ctx, st, f, s.Masker().Mask(reason))
 	if err != nil {
 		return f, false, err
 	}
-	added, err = config.Ignore(root, f.Ignore(known, s.Masker().Mask(reason)))
+	added, err = config.Ignore(root, entry)
 	return f, added, err
 }
 

@@ -93,7 +93,10 @@ func (s *Site) Finding(ctx context.Context, id, runName string) (review.Finding,
 	if err != nil {
 		return review.Finding{}, err
 	}
-	known, err := st.Known(ctx, run.ReviewID, run.ID)
+	known, _, err := st.Findings(ctx, store.FindingFilter{RunID: run.ID, Prefix: id, Merged: true})
+	if err == nil && len(known) == 0 {
+		known, err = st.Known(ctx, run.ReviewID, run.ID)
+	}
 	if err != nil {
 		return review.Finding{}, err
 	}

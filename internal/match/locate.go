@@ -32,8 +32,24 @@ var (
 // the quote; an ellipsis or a mask in it stands for any code. Everything else
 // must be there, in order, so an invented quote is not found.
 func Locate(lines []string, quote string, near int) (start, end int, ok bool) {
+	return NewText(lines).Locate(quote, near)
+}
+
+// Text is a file in which many quotes can be looked for, from many goroutines.
+type Text struct {
+	Lines    []string
+	squeezed func() squeezed
+}
+
+// NewText indexes the lines when a quote is first looked for.
+func NewText(lines []string) *Text {
+	return &Text{lines, sync.OnceValue(func() squeezed { return squeezeFile(lines) })}
+}
+
+// Locate is the function Locate in this text.
+func (t *Text) Locate(quote string, near int) (start, end int, ok bool) {
 	var best []int
-	for _, h := range hits(lines, quote) {
+	for _, h := range t.hits(quote) {
 		distance := 0
 		if near > 0 {
 			distance = max(h.Start-near, near-h.End, 0)
@@ -52,7 +68,7 @@ type Extent struct{ Start, End int }
 
 // Occurrences lists every place at which Locate may find a quote, in order.
 func Occurrences(lines []string, quote string) []Extent {
-	all := hits(lines, quote)
+	all := NewText(lines).hits(quote)
 	whole := slices.ContainsFunc(all, func(h hit) bool { return !h.cuts })
 	var extents []Extent
 	for _, h := range all {
@@ -70,11 +86,11 @@ type hit struct {
 }
 
 // hits finds the most literal reading of a quote that the file has at all.
-func hits(lines []string, quote string) []hit {
+func (t *Text) hits(quote string) []hit {
 	if strings.TrimSpace(quote) == "" {
 		return nil
 	}
-	file := squeezeFile(lines)
+	file := t.squeezed()
 	// Most quotes are found as they are, and the other readings are dear.
 	if found := file.hits(literal([]string{quote})); found != nil {
 		return found
@@ -202,11 +218,13 @@ func squeezeFile(lines []string) squeezed {
 	for i, line := range lines {
 		afterWord := false
 		for _, r := range line {
-			word := r < utf8.RuneSelf && isWordRune(r)
-			if !isSpacing(r) {
+			word := r == '_' || '0' <= r && r <= '9' || 'a' <= r|0x20 && r|0x20 <= 'z'
+			if ' ' < r && r < utf8.RuneSelf {
+				text, file.inWord = append(text, byte(r)), append(file.inWord, word && afterWord)
+			} else if !isSpacing(r) {
 				text = utf8.AppendRune(text, r)
 				for len(file.inWord) < len(text) {
-					file.inWord = append(file.inWord, word && afterWord)
+					file.inWord = append(file.inWord, false)
 				}
 			}
 			afterWord = word

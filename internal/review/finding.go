@@ -1,7 +1,6 @@
 package review
 
 import (
-	"cmp"
 	"encoding/json"
 	"slices"
 )
@@ -222,20 +221,4 @@ type Spot struct {
 // Wordings lists the entry's own wording, then the others.
 func (e Ignored) Wordings() []Wording {
 	return append([]Wording{{e.Path, e.Spot, e.Quote, e.Title, e.Body}}, e.Also...)
-}
-
-// Ignore makes the entry that covers each source of the finding, and of those among others that it shows.
-func (f *Finding) Ignore(others []Finding, reason string) Ignored {
-	seen := []Wording{{f.Path, Spot{}, f.Quote, f.Title, f.Body}}
-	for _, source := range append([]Finding{*f}, others...) {
-		if source.ID != f.ID && source.MergedInto != f.ID {
-			continue
-		}
-		for _, c := range source.Candidates {
-			if w := (Wording{source.Path, Spot{}, cmp.Or(c.Quote, source.Quote), c.Title, c.Body}); !slices.Contains(seen, w) {
-				seen = append(seen, w)
-			}
-		}
-	}
-	return Ignored{ID: f.ID, Path: f.Path, Quote: f.Quote, Title: f.Title, Body: f.Body, Reason: reason, Also: seen[1:]}
 }

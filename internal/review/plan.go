@@ -96,7 +96,7 @@ type Lens struct {
 	// ID is the path in the lens tree: "general", "language/go".
 	ID      string `json:"id"`
 	Summary string `json:"summary,omitempty"`
-	// Source is "bundled", "repository", or the path that was given.
+	// Source is Bundled, "repository", or the path that was given.
 	Source string `json:"source"`
 	// Paths are the globs of when.paths; none matches every file.
 	Paths   []string `json:"paths,omitempty"`
@@ -122,3 +122,6 @@ type Estimate struct {
 	// UnpricedTokens are the tokens, of those above, that have no known price.
 	UnpricedTokens int `json:"unpriced_tokens,omitempty"`
 }
+
+// Bundled is the source of the lenses that come with tribunal.
+const Bundled = "bundled"

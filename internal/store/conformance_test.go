@@ -218,12 +218,12 @@ func testFilters(t *testing.T, o Options) {
 	for want, filters := range map[string][]FindingFilter{
 		"[f1 f2 f3] 3": {{}, {Anchors: []review.AnchorState{review.Active}}, {Posts: []review.PostState{review.Held}}},
 		"[f1] 1":       {{Text: "LEAKS"}, {Text: "handle leak"}, {Blocks: new(true)}, {Promoted: new(true)}, {Sections: []string{"blockers"}}},
-		"[f2] 1":       {{Text: "mutex"}, {Text: "queries"}, {Text: "übers"}, {Lenses: []string{"security"}}, {Assignments: []string{a}}},
+		"[f2] 1":       {{Prefix: "F2"}, {IDs: []string{"f2", "f9"}}, {Text: "mutex"}, {Text: "queries"}, {Text: "übers"}, {Lenses: []string{"security"}}, {Assignments: []string{a}}},
 		"[f3] 1":       {{Blocking: new(true)}, {Severities: []review.Severity{review.Low}}, {Text: `"typo*`}},
 		"[f3 f4] 2":    {{Text: "typo", Merged: true}},
 		"[f2] 3":       {{Limit: 1, Offset: 1}},
 		"[] 3":         {{Limit: 1, Offset: 9}},
-		"[] 0":         {{Text: "leak typo"}, {Text: "'; --"}, {Text: "a OR NEAR( & !"}, {Dismissed: new(true)}},
+		"[] 0":         {{Prefix: "%"}, {Text: "leak typo"}, {Text: "'; --"}, {Text: "a OR NEAR( & !"}, {Dismissed: new(true)}},
 	} {
 		for _, filter := range filters {
 			filter.ReviewID = "v"
@@ -234,10 +234,13 @@ func testFilters(t *testing.T, o Options) {
 
 	// Another process changes words that this one has in memory.
 	other, runID := open(t, o), must(s.Locate(ctx, KindReview, "v")).RunID
+	must(s.Record(ctx, runID)).Findings[0].Title = "A caller's own copy"
+	equal(t, "title", must(s.Record(ctx, runID)).Findings[0].Title != "A caller's own copy", true)
 	must(other.Amend(ctx, runID, func(r *review.Record) error {
 		r.Findings[0].Title, r.Assignments[0].Report = "Gone", "A leak."
 		return nil
 	}))
+	equal(t, "title, after a change", must(s.Record(ctx, runID)).Findings[0].Title, "Gone")
 	for text, want := range map[string]string{"leak": "[f2]", "gone": "[f1]", "mutex": "[]", "typo": "[f3]"} {
 		findings, _, err := s.Findings(ctx, FindingFilter{RunID: runID, Text: text})
 		equal(t, text+", after a change", fmt.Sprint(ids(must(findings, err))), want)
