@@ -19,7 +19,7 @@ import (
 
 type files = map[string]string
 
-func freeze(t *testing.T, base, head files) *snapshot.Snapshot {
+func freeze(t testing.TB, base, head files) *snapshot.Snapshot {
 	t.Helper()
 	repo := gitrepo.Change(t, base, head)
 	snap, err := snapshot.Freeze(t.Context(), snapshot.Options{Dir: repo.Dir, Env: repo.Env, Range: "main..change", Masker: secret.New()})

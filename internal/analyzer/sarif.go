@@ -1,7 +1,6 @@
 package analyzer
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -113,8 +112,12 @@ func readSARIF(path string) ([]sarifRun, error) {
 	if err != nil {
 		return nil, err
 	}
-	if bytes.Count(data, []byte("{")) > maxSARIFObjects {
-		return nil, fmt.Errorf("it holds more than the limit of %d objects: run the linter on the changed files", maxSARIFObjects)
+	return parseSARIF(data)
+}
+
+func parseSARIF(data []byte) ([]sarifRun, error) {
+	if err := textfile.CheckJSON(data, maxSARIFObjects); err != nil {
+		return nil, fmt.Errorf("%w: run the linter on the changed files", err)
 	}
 	var log struct {
 		Version string
@@ -181,27 +184,29 @@ func (run sarifRun) locate(result sarifResult, files *changedFiles) (review.Loca
 
 // stands reports whether a result is a problem that is still there and not suppressed.
 func (r sarifResult) stands() bool {
-	return !slices.Contains([]string{"pass", "notapplicable"}, strings.ToLower(r.Kind)) && r.BaselineState != "absent" &&
-		!slices.ContainsFunc(r.Suppressions, func(s sarifSuppression) bool { return s.Status == "" || s.Status == "accepted" })
+	return !slices.Contains([]string{"pass", "notapplicable"}, keyword(r.Kind)) && keyword(r.BaselineState) != "absent" &&
+		!slices.ContainsFunc(r.Suppressions, func(s sarifSuppression) bool { return s.Status == "" || keyword(s.Status) == "accepted" })
 }
 
-// severity follows a security rule's CVSS score, else the level, whose default is warning.
+// severity follows a security rule's CVSS score, else the level. One that is missing or unknown is a warning.
 func (r sarifResult) severity(rule sarifRule) review.Severity {
 	score, _ := strconv.ParseFloat(fmt.Sprint(rule.Properties.SecuritySeverity), 64)
-	level := strings.ToLower(cmp.Or(r.Level, rule.DefaultConfiguration.Level, "warning"))
+	level := cmp.Or(keyword(r.Level), keyword(rule.DefaultConfiguration.Level))
 	switch {
-	case r.Kind != "" && r.Kind != "fail":
+	case slices.Contains([]string{"informational", "open", "review"}, keyword(r.Kind)):
 		return review.Low
 	case score >= 9:
 		return review.Critical
 	case score >= 7, score == 0 && level == "error":
 		return review.High
-	case score >= 4, score == 0 && level == "warning":
+	case score >= 4, score == 0 && level != "note" && level != "none":
 		return review.Medium
 	default:
 		return review.Low
 	}
 }
+
+func keyword(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
 
 // words is a message's text, looked up in its rule if need be, with its arguments filled in.
 func (m sarifMessage) words(rule sarifRule) string {

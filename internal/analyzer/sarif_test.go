@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"unicode/utf8"
 )
 
 func sarif(t *testing.T, text string) (Analyzer, error) {
@@ -60,7 +61,8 @@ func TestSARIF(t *testing.T) {
 	check("medium", here, `"startLine":1,"endLine":2000000000`, "")
 	check("medium", here, "", "")
 	for rest, want := range (files{
-		`"level":"error"`: "high", `"level":"note"`: "low", `"ruleIndex":0`: "high", `"ruleId":"R1","level":"warning"`: "medium", `"ruleId":"R2"`: "critical",
+		`"level":"error"`: "high", `"level":" Error"`: "high", `"level":"fatal"`: "medium", `"level":"error","kind":"Fail"`: "high",
+		`"level":"note"`: "low", `"ruleIndex":0`: "high", `"ruleId":"R1","level":"warning"`: "medium", `"ruleId":"R2"`: "critical",
 		`"kind":"pass"`: "", `"baselineState":"absent"`: "", `"suppressions":[{"kind":"inSource"}]`: "", `"suppressions":[{"status":"rejected"}]`: "medium",
 	}) {
 		check(want, here, added, ","+rest)
@@ -74,6 +76,46 @@ func TestSARIF(t *testing.T) {
 	if _, err := a.Run(t.Context(), snap, nil); err == nil {
 		t.Error("a linter that failed to run passed")
 	}
+}
+
+func TestSARIFPathsMatchHoweverAccentsAreWritten(t *testing.T) {
+	snap := freeze(t, files{"x": "x\n"}, files{"src/caf\u00e9.go": "new\n"})
+	for _, uri := range []string{"src/cafe\u0301.go", "file:///repo/src/cafe%CC%81.go", "cafe\u0301.go"} {
+		a, _ := sarif(t, sarifLog(`"uri":"`+uri+`"`, `"startLine":1`, ""))
+		claims, err := a.Run(t.Context(), snap, nil)
+		expect(t, claims, err, "src/caf\u00e9.go:1 medium")
+	}
+}
+
+func FuzzSARIF(f *testing.F) {
+	f.Add([]byte(strings.TrimPrefix(sarifLog(`"index":0`, `"startLine":2`, `,"ruleIndex":0,"message":{"id":"m","arguments":["x"]}`), "\ufeff")))
+	f.Add([]byte(`{"runs":[{"results":[{"ruleIndex":-1,"locations":[{}]}]}]}`))
+	snap := freeze(f, files{"src/a b.go": "old\n"}, files{"src/a b.go": "old\nnew\n"})
+	f.Fuzz(func(t *testing.T, data []byte) {
+		runs, _ := parseSARIF(data)
+		for _, run := range runs {
+			for _, c := range run.claims(newChangedFiles(snap, "/repo")) {
+				if c.Where() != "src/a b.go:2" || c.Severity.Rank() == 0 {
+					t.Fatalf("a claim at %s, of severity %q", c.Where(), c.Severity)
+				}
+			}
+		}
+	})
+}
+
+func FuzzLinterOutput(f *testing.F) {
+	f.Add([]byte(`{"comments":[{"line":1,"endLine":1,"code":2086,"level":"error","message":"Quote it. Now."}]}`))
+	f.Add([]byte(`[{"line":3,"kind":"job-needs","message":"no such job"}]`))
+	f.Fuzz(func(t *testing.T, output []byte) {
+		for _, l := range []linter{shellCheck(), actionlint()} {
+			remarks, _ := l.parse(output)
+			for _, r := range remarks {
+				if text := title(r.rule, r.message); r.severity.Rank() == 0 || !utf8.ValidString(text) {
+					t.Fatalf("%q, of severity %q", text, r.severity)
+				}
+			}
+		}
+	})
 }
 
 func TestWhatIsNotSARIFIsRefused(t *testing.T) {

@@ -1,10 +1,13 @@
 package analyzer
 
 import (
+	"cmp"
 	"net/url"
 	"path"
 	"path/filepath"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/tribunal-review/tribunal/internal/review"
 	"github.com/tribunal-review/tribunal/internal/snapshot"
@@ -49,14 +52,19 @@ type changedFiles struct {
 	snap  *snapshot.Snapshot
 	root  string
 	lines map[string]addedLines
+	// byEnding lists the changed files by a slash and their path, and by what follows each slash, as spelled gives them.
+	byEnding map[string][]string
 	// names remembers what each of the linter's paths came to.
 	names map[string]string
 }
 
 func newChangedFiles(snap *snapshot.Snapshot, root string) *changedFiles {
-	c := &changedFiles{snap, filepath.ToSlash(root), map[string]addedLines{}, map[string]string{}}
+	c := &changedFiles{snap, filepath.ToSlash(root), map[string]addedLines{}, map[string][]string{}, map[string]string{}}
 	for _, f := range snap.Files {
 		c.lines[f.Path] = addedTo(f)
+		for ending, more := spelled("/"+f.Path), true; more; _, ending, more = strings.Cut(ending, "/") {
+			c.byEnding[ending] = append(c.byEnding[ending], f.Path)
+		}
 	}
 	return c
 }
@@ -76,24 +84,35 @@ func (c *changedFiles) find(given string) (string, addedLines) {
 // must be the ending of exactly one changed file.
 func (c *changedFiles) resolve(given string) string {
 	if name, ok := strings.CutPrefix(given, c.root+"/"); ok && c.root != "" {
-		return name
+		return cmp.Or(c.changed(name), name)
 	}
 	for name, more := given, true; more; _, name, more = strings.Cut(name, "/") {
-		if c.lines[name] != nil || name != "" && !path.IsAbs(name) && c.snap.BlobID(review.Head, name) != "" {
+		if changed := c.changed(name); changed != "" {
+			return changed
+		}
+		if name != "" && !path.IsAbs(name) && c.snap.BlobID(review.Head, name) != "" {
 			return name
 		}
 		if !path.IsAbs(given) {
 			break
 		}
 	}
-	var found []string
-	for name := range c.lines {
-		if strings.HasSuffix(name, "/"+given) {
-			found = append(found, name)
-		}
+	if found := c.byEnding[spelled(given)]; len(found) == 1 {
+		return found[0]
 	}
-	if len(found) != 1 {
-		return ""
-	}
-	return found[0]
+	return ""
 }
+
+// changed returns the changed file of that name, as git spells it.
+func (c *changedFiles) changed(name string) string {
+	if c.lines[name] != nil {
+		return name
+	}
+	if same := c.byEnding[spelled("/"+name)]; len(same) == 1 {
+		return same[0]
+	}
+	return ""
+}
+
+// spelled evens out how systems write one name: macOS decomposes accents, and JSON replaces what is not UTF-8.
+func spelled(name string) string { return norm.NFC.String(string([]rune(name))) }
