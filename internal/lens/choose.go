@@ -38,7 +38,7 @@ func Matches(l review.Lens, paths []string) bool {
 func Choose(lenses []review.Lens, names []string) ([]string, error) {
 	chosen := map[string]bool{}
 	for _, name := range names {
-		want := spelt(name)
+		want := strings.Trim(spelt(name), "/")
 		ids := idsOf(lenses, func(id string) bool { return covers(want, id) })
 		if len(ids) == 0 {
 			if ids = idsOf(lenses, func(id string) bool { return path.Base(id) == want }); len(ids) > 1 {
@@ -56,9 +56,10 @@ func Choose(lenses []review.Lens, names []string) ([]string, error) {
 }
 
 // Named reports whether a name, as Choose takes it, can stand for the id.
-func Named(id, name string) bool { return covers(spelt(name), id) || path.Base(id) == spelt(name) }
-
-func spelt(name string) string { return strings.Trim(strings.ToLower(strings.TrimSpace(name)), "/") }
+func Named(id, name string) bool {
+	want := strings.Trim(spelt(name), "/")
+	return covers(want, id) || path.Base(id) == want
+}
 
 func covers(name, id string) bool { return id == name || within(id, name) || id == practiceFamily+name }
 

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/tribunal-review/tribunal/internal/textfile"
 )
 
@@ -146,9 +148,14 @@ func parseGlob(glob string) (string, error) {
 	return glob, textfile.CheckGlob(strings.TrimPrefix(glob, "!"))
 }
 
-// parseID spells a name as an id: in lower case, with hyphens for spaces.
+// spelt writes a name as an id: in lower case, with hyphens for spaces, and with
+// the accents composed that a file's name on macOS may hold apart.
+func spelt(name string) string {
+	return norm.NFC.String(strings.Join(strings.Fields(strings.ToLower(name)), "-"))
+}
+
 func parseID(name string) (string, error) {
-	id := strings.Join(strings.Fields(strings.ToLower(name)), "-")
+	id := spelt(name)
 	for part := range strings.SplitSeq(id, "/") {
 		for i, r := range part + "." {
 			if !unicode.IsLetter(r) && !unicode.IsDigit(r) && (i == 0 || !unicode.IsMark(r) && !strings.ContainsRune("-_.+#", r)) {

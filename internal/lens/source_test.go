@@ -49,3 +49,13 @@ func TestPathsThatTheRepositoryNamesAreReadFromIt(t *testing.T) {
 		}
 	}
 }
+
+func TestALensIsChosenByItsFileNameAsTyped(t *testing.T) {
+	lenses, _, err := Load(repository(files{"Se\u0301curite\u0301 Web.MD": "A"}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if ids, err := Choose(lenses, []string{"Sécurité Web"}); !slices.Equal(ids, []string{"sécurité-web"}) {
+		t.Errorf("got %q, %v", ids, err)
+	}
+}
