@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tribunal-review/tribunal/internal/eval"
 	"github.com/tribunal-review/tribunal/internal/match"
 	"github.com/tribunal-review/tribunal/internal/textfile"
 )
@@ -38,7 +39,7 @@ A finding may also have a "quote". No model is called and no config is read.`,
 			return opts.run(app)
 		},
 	}
-	cmd.Flags().Float64Var(&opts.similarity, "similarity", match.DefaultThreshold, "how alike two claims must be to merge, above 0 and up to 1")
+	cmd.Flags().Float64Var(&opts.similarity, "similarity", match.DefaultThreshold, "Merge claims that are at least `N` alike, above 0 and up to 1.")
 	return cmd
 }
 
@@ -88,6 +89,9 @@ func mergeCase(line []byte, similarity float64) (mergedCase, error) {
 	var in struct {
 		Case     string
 		Findings []match.Item
+	}
+	if err := textfile.CheckJSON(line, eval.MaxItems); err != nil {
+		return mergedCase{}, err
 	}
 	if err := json.Unmarshal(line, &in); err != nil {
 		return mergedCase{}, err

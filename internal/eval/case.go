@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/tribunal-review/tribunal/internal/review"
+	"github.com/tribunal-review/tribunal/internal/textfile"
 )
 
 // Case is one change, with what is known to be wrong in it.
@@ -66,8 +67,9 @@ func (d Defect) places() []review.Location {
 func ParseCases(text []byte) ([]Case, error) {
 	var cases []Case
 	lineOf := map[string]int{}
-	for i, line := range bytes.Split(text, []byte("\n")) {
-		if len(bytes.TrimSpace(line)) == 0 {
+	number := 0
+	for line := range bytes.Lines(text) {
+		if number++; len(bytes.TrimSpace(line)) == 0 {
 			continue
 		}
 		c, err := parseCase(line)
@@ -75,9 +77,9 @@ func ParseCases(text []byte) ([]Case, error) {
 			err = fmt.Errorf("line %d has the id %q too", lineOf[c.ID], c.ID)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("line %d: %w", i+1, err)
+			return nil, fmt.Errorf("line %d: %w", number, err)
 		}
-		cases, lineOf[c.ID] = append(cases, c), i+1
+		cases, lineOf[c.ID] = append(cases, c), number
 	}
 	if len(cases) == 0 {
 		return nil, errors.New("there is no case in it")
@@ -85,7 +87,16 @@ func ParseCases(text []byte) ([]Case, error) {
 	return cases, nil
 }
 
+// MaxItems is the most objects, or items of lists, on one line of cases.
+const MaxItems = 10000
+
 func parseCase(line []byte) (c Case, err error) {
+	if text := bytes.TrimSpace(line); !bytes.HasPrefix(text, []byte("{")) || !bytes.HasSuffix(text, []byte("}")) {
+		return c, errors.New("it is not one whole JSON object; write one case a line, as `jq -c` does")
+	}
+	if err := textfile.CheckJSON(line, MaxItems); err != nil {
+		return c, err
+	}
 	decoder := json.NewDecoder(bytes.NewReader(line))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&c); err != nil {

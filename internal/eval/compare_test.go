@@ -2,8 +2,10 @@ package eval
 
 import (
 	"fmt"
+	"io"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -157,4 +159,31 @@ func TestTheRatchetVouchesOnlyForWhatItSaw(t *testing.T) {
 			t.Errorf("%s: drops %q, doubts %q", name, failed, doubts)
 		}
 	}
+}
+
+func BenchmarkCompare(b *testing.B) {
+	for _, cases := range []int{30, 300, 3000} {
+		random, chances := rand.New(rand.NewPCG(1, 1)), slices.Repeat([]float64{0.7}, cases)
+		before, after := simulate(random, chances, 3, 1), simulate(random, chances, 3, 1)
+		b.Run(fmt.Sprint(cases), func(b *testing.B) {
+			for b.Loop() {
+				must(Compare(before, after, 1))
+			}
+		})
+	}
+}
+
+func FuzzParseResults(f *testing.F) {
+	f.Add([]byte(`{"schema":1,"trials":[{"case":"a","panel":{"defects":["found"]}},{"case":"b","clean":true,"panel":{}},{"case":"c","incomplete":"x"}]}`))
+	f.Fuzz(func(t *testing.T, text []byte) {
+		r, err := ParseResults(text)
+		if err != nil {
+			return
+		}
+		if c, err := Compare(r, r, 1); err == nil {
+			if failed, _ := c.Ratchet(); len(failed) > 0 || c.WriteText(io.Discard) != nil {
+				t.Errorf("results are worse than themselves in %q", failed)
+			}
+		}
+	})
 }

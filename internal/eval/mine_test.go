@@ -160,8 +160,10 @@ const soundCase = `{"id":"a","commit":"0123456","defects":[{"path":"a.go","line"
 
 func TestUnsoundCasesAreRefused(t *testing.T) {
 	for text, want := range map[string]string{
-		"\n":                                                            "no case",
-		soundCase + "\n\n" + soundCase:                                  `line 3: line 1 has the id "a" too`,
+		"\n":                           "no case",
+		soundCase + "\n\n" + soundCase: `line 3: line 1 has the id "a" too`,
+		"[\n" + soundCase + "\n]":      "line 1: it is not one whole JSON object",
+		`{"defects":[` + strings.Repeat("0,", MaxItems+1) + `0]}`: "more than the limit",
 		soundCase + soundCase:                                           "one case a line",
 		`{"id":"a","commit":"0123456"}`:                                 `either "defects" or "clean"`,
 		`{"id":"a","comit":"0123456"}`:                                  `unknown field "comit"`,
@@ -172,7 +174,7 @@ func TestUnsoundCasesAreRefused(t *testing.T) {
 		`{"id":"a","commit":"0123456","defects":[{"title":"nowhere"}]}`: "defect 1 needs",
 	} {
 		if _, err := ParseCases([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s: %v, want %q", text, err, want)
+			t.Errorf("%.80s: %v, want %q", text, err, want)
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/tribunal-review/tribunal/internal/report"
+	"github.com/tribunal-review/tribunal/internal/textfile"
 )
 
 // Results are an evaluation's trials, and what they add up to.
@@ -55,6 +56,10 @@ type Row struct {
 
 // ParseResults reads what Run's results were saved as.
 func ParseResults(text []byte) (*Results, error) {
+	const maxItems = 1_000_000
+	if err := textfile.CheckJSON(text, maxItems); err != nil {
+		return nil, err
+	}
 	var r Results
 	if err := json.Unmarshal(text, &r); err != nil {
 		return nil, err

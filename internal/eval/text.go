@@ -106,7 +106,10 @@ func (r *Results) WriteText(w io.Writer) error {
 		row.write(table, "lens ")
 	}
 	fmt.Fprintln(table, "\nLOST: raised, but ruled out by the verifier. NEAR: a finding at the place claims something else.\n"+
-		"The panel's COST and TIME include verifying. A reviewer's or lens's are those of its finding.")
+		"The panel's COST and TIME include verifying. A reviewer's or lens's are those of finding alone.")
+	if r.Panel.Near > 0 && r.Setup.MatchJudge == "" {
+		fmt.Fprintln(table, "Words decide what is NEAR, and miss some rewordings. --match-judge MODEL asks a model instead, and repeats no review.")
+	}
 	return table.Flush()
 }
 
