@@ -259,8 +259,9 @@ func (p *Pass) homeOf(f *review.Finding) *part {
 	if f.Fact {
 		return p.byID[facts]
 	}
-	// The overview also shelters findings that a narrower run had no shard for.
-	sheltered := f.Shard == overview && !slices.ContainsFunc(f.Candidates, func(c review.Candidate) bool { return c.Lens == intentLens })
+	// The overview also shelters findings that a narrower run had no shard for. Its own are the intent lens's alone.
+	own := len(p.shards()) > 1 && len(f.Candidates) > 0 && !slices.ContainsFunc(f.Candidates, func(c review.Candidate) bool { return c.Lens != intentLens })
+	sheltered := f.Shard == overview && !own
 	if pt := p.byID[f.Shard]; pt != nil && !sheltered && !slices.Contains(p.byPath[f.Path], pt) {
 		return pt
 	}

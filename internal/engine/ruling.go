@@ -148,7 +148,7 @@ func (p *Pass) record(ctx context.Context, a review.Assignment, rulings []review
 		}
 	}
 	var rechecks []review.Finding
-	_, err = p.store.AmendShard(ctx, a.RunID, a.Shard, func(findings []review.Finding) ([]review.Finding, []review.Assignment, error) {
+	_, err = p.store.AmendBatch(ctx, a, func(findings []review.Finding) ([]review.Finding, []review.Assignment, error) {
 		var planned []review.Assignment
 		rechecks = nil
 		for i := range findings {

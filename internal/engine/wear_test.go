@@ -133,10 +133,12 @@ func TestReachingTheCapKeepsWhatWasPaidFor(t *testing.T) {
 }
 
 func TestANarrowRunInBetweenCostsTheNextFullOneNothing(t *testing.T) {
-	b, r := payBench(t), raising("a", byZero)
-	b.run(engine.Request{}, r)
+	b, r := payBench(t), named("a")
+	r.find = func(*worker.Job) ([]review.Claim, error) { return []review.Claim{byZero}, nil }
+	full := engine.Request{Lenses: []review.Lens{{ID: "intent", Brief: "Compare."}}}
+	b.run(full, r)
 	b.run(engine.Request{Snapshot: b.freeze(func(o *snapshot.Options) { o.Paths = []string{"other.py"} })}, r)
-	if rec := b.run(engine.Request{}, r); len(rec.Findings) != 1 || rec.Run.Usage.Calls > 0 {
+	if rec := b.run(full, r); len(rec.Findings) != 1 || rec.Run.Usage.Calls > 0 {
 		t.Errorf("%d findings, %d calls", len(rec.Findings), rec.Run.Usage.Calls)
 	}
 }

@@ -25,8 +25,7 @@ func (s *Store) CandidateLog(ctx context.Context, runID string, assignmentIDs ..
 }
 
 func (t *tx) candidateLog(runID string, assignmentIDs []string) ([]review.Candidate, error) {
-	of := where("run_id = ?", runID)
-	among(&of, "id IN %s", assignmentIDs)
+	of := inRun(runID, assignmentIDs)
 	log, _, err := t.shelves.candidates.read(t, "candidates", where("assignment_id IN (SELECT id FROM assignments"+of.where()+")", of.args...), " ORDER BY seq")
 	return log, err
 }

@@ -75,18 +75,18 @@ func (s *Store) connectSQLite(dir string) error {
 		types:         []string{"{KEY}", "TEXT", "{SERIAL}", "INTEGER PRIMARY KEY", "{BYTES}", "BLOB"},
 		bind:          func(query string) string { return query },
 		hasSchema:     `SELECT count(*) FROM sqlite_schema WHERE name = 'schema_version'`,
-		prepare:       useWriteAheadLog,
+		prepare:       chooseFileFormat,
 		migrationLock: `SELECT 1`,
-		tidy:          `VACUUM`,
+		tidy:          `PRAGMA incremental_vacuum`,
 	}
 	return nil
 }
 
-// useWriteAheadLog retries by itself: SQLite ignores its busy timeout when two
-// processes change the journal mode at once.
-func useWriteAheadLog(ctx context.Context, db *sql.DB) error {
+// chooseFileFormat sets the write-ahead log, and lets pruning give space back without rewriting the file.
+// It retries by itself: SQLite ignores its busy timeout when two processes change the journal mode at once.
+func chooseFileFormat(ctx context.Context, db *sql.DB) error {
 	for deadline := time.Now().Add(busyWait); ; time.Sleep(2 * time.Millisecond) {
-		_, err := db.ExecContext(ctx, `PRAGMA journal_mode = WAL`)
+		_, err := db.ExecContext(ctx, `PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL`)
 		var refusal *sqlite.Error
 		if !errors.As(err, &refusal) || refusal.Code()&0xff != sqlite3.SQLITE_BUSY || time.Now().After(deadline) {
 			return err

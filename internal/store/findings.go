@@ -50,12 +50,7 @@ func (s *Store) Findings(ctx context.Context, filter FindingFilter) (findings []
 	}
 	c := filter.clauses()
 	err = s.read(ctx, func(t *tx) (err error) {
-		order := ` ORDER BY standing, path, line, id`
-		if len(filter.IDs) > 0 {
-			// As an expression, the order cannot draw the planner into scanning the run for a few ids.
-			order = ` ORDER BY standing + 0, path, line, id`
-		}
-		ids, err := t.ids(`SELECT id FROM findings`+c.where()+order, c.args...)
+		ids, err := t.ids(`SELECT id FROM findings`+c.where()+` ORDER BY standing, path, line, id`, c.args...)
 		if err == nil && filter.Text != "" {
 			ids, err = t.matching(filter.RunID, filter.Text, ids)
 		}
@@ -77,22 +72,20 @@ const idsAtOnce = 500
 
 // findingsByID reads some of a run's findings, in the order of their ids.
 func (t *tx) findingsByID(runID string, ids []string) ([]review.Finding, error) {
-	docs := make([]string, 0, len(ids))
+	findings, position := make([]review.Finding, len(ids)), make(map[string]int, len(ids))
+	for i, id := range ids {
+		position[id] = i
+	}
 	for some := range slices.Chunk(ids, idsAtOnce) {
-		var c clauses
-		c.add("run_id = ?", runID)
-		among(&c, "id IN %s", some)
-		var id, doc string
-		byID := map[string]string{}
-		err := t.each(`SELECT id, doc FROM findings`+c.where(), c.args, []any{&id, &doc}, func() error { byID[id] = doc; return nil })
+		found, _, err := t.shelves.findings.read(t, "findings", inRun(runID, some), "")
 		if err != nil {
 			return nil, err
 		}
-		for _, id := range some {
-			docs = append(docs, byID[id])
+		for i := range found {
+			findings[position[found[i].ID]] = found[i]
 		}
 	}
-	return decode[review.Finding](docs)
+	return findings, nil
 }
 
 // catchUp applies to an earlier run the marks that were set after it. Marking
@@ -106,9 +99,7 @@ func (s *Store) catchUp(ctx context.Context, runID string) error {
 }
 
 func (filter FindingFilter) clauses() *clauses {
-	c := &clauses{}
-	c.add("run_id = ?", filter.RunID)
-	among(c, "id IN %s", filter.IDs)
+	c := new(inRun(filter.RunID, filter.IDs))
 	if filter.Prefix != "" {
 		c.add("lower(substr(id, 1, ?)) = ?", utf8.RuneCountInString(filter.Prefix), strings.ToLower(filter.Prefix))
 	}

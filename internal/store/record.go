@@ -137,12 +137,22 @@ func (t *tx) save(r *review.Record, before stored) error {
 // AmendShard is Amend for one shard's findings alone, at a cost that does not
 // grow with the others. It also adds the assignments that fn returns, unless
 // their ids exist. It derives statuses, but no verdict.
-func (s *Store) AmendShard(ctx context.Context, runID, shard string,
-	fn func([]review.Finding) ([]review.Finding, []review.Assignment, error),
-) (findings []review.Finding, err error) {
+func (s *Store) AmendShard(ctx context.Context, runID, shard string, fn Amendment) ([]review.Finding, error) {
+	return s.amendSome(ctx, runID, where("run_id = ? AND shard = ?", runID, shard), fn)
+}
+
+// AmendBatch is AmendShard for the findings that a verify assignment rules on.
+func (s *Store) AmendBatch(ctx context.Context, a review.Assignment, fn Amendment) ([]review.Finding, error) {
+	return s.amendSome(ctx, a.RunID, inRun(a.RunID, a.Findings), fn)
+}
+
+// Amendment returns what is to take the place of some findings, and the assignments to add.
+type Amendment func([]review.Finding) ([]review.Finding, []review.Assignment, error)
+
+func (s *Store) amendSome(ctx context.Context, runID string, c clauses, fn Amendment) (findings []review.Finding, err error) {
 	err = s.writeTo(ctx, KindRun, runID, func(t *tx) error {
 		// These versions are about to be replaced, so they stay off the shelf.
-		texts, err := values[string](t, `SELECT doc FROM findings WHERE run_id = ? AND shard = ?`, runID, shard)
+		texts, err := values[string](t, `SELECT doc FROM findings`+c.where(), c.args...)
 		if err != nil {
 			return err
 		}

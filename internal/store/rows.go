@@ -36,14 +36,20 @@ func (t *tx) putFinding(f *review.Finding, before version[review.Finding]) error
 	if err != nil || doc == "" {
 		return err
 	}
+	raisedBy, err := encode(f.RaisedBy)
+	if err != nil {
+		return err
+	}
 	t.emit(KindFinding, f.RunID, f.ID, false)
 	if err := t.deleteFinding(f.RunID, f.ID); err != nil {
 		return err
 	}
 	err = t.exec(`INSERT INTO findings (run_id, id, review_id, shard, standing, path, line, status, severity, section, fix_group,
-		post, follow_up, anchor, since, blocks, blocking, merged, blob_id, digest, doc) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		post, follow_up, anchor, since, blocks, blocking, merged, confirmed, raised_by, blob_id, digest, doc)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 		f.RunID, f.ID, f.ReviewID, f.Shard, f.Standing(), indexed(f.Path), f.Line, string(f.Status), string(f.Severity), f.Section, f.FixGroup,
-		string(f.Triage.Post), string(f.Triage.FollowUp), string(f.Anchor), string(f.Since), f.Blocks, f.Blocking, f.MergedInto != "", f.Blob, digestOf(doc), doc)
+		string(f.Triage.Post), string(f.Triage.FollowUp), string(f.Anchor), string(f.Since), f.Blocks, f.Blocking, f.MergedInto != "",
+		f.Status == review.Confirmed || f.ConfirmedIn != nil || f.Fact, raisedBy, f.Blob, digestOf(doc), doc)
 	if err != nil {
 		return err
 	}

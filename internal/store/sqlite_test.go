@@ -113,3 +113,15 @@ func BenchmarkLargeRun(b *testing.B) {
 		check(b, s.Close())
 	}
 }
+
+func TestPruningGivesSpaceBack(t *testing.T) {
+	o := Options{Dir: t.TempDir()}
+	s := must(Open(t.Context(), o))
+	check(t, s.PutBlobs(t.Context(), addRun(t, s, "v").Run.ID, map[string][]byte{"large": make([]byte, 4<<20)}))
+	addRun(t, s, "v")
+	must(s.Prune(t.Context(), 1))
+	check(t, s.Close())
+	if size := must(os.Stat(filepath.Join(o.Dir, FileName))).Size(); size > 1<<20 {
+		t.Errorf("the file still holds %d bytes", size)
+	}
+}

@@ -89,27 +89,28 @@ func (t *tx) fates(c *clauses) (map[[2]string]*fate, error) {
 	var key [2]string
 	var doc []byte
 	row := []any{&key[0], &key[1], &doc}
-	err := t.each(`SELECT review_id, id, doc FROM findings`+c.where()+` ORDER BY run_id`, c.args, row, func() error {
-		var version struct {
-			Status      review.Status   `json:"status"`
-			RaisedBy    []review.Source `json:"raised_by"`
-			ConfirmedIn *struct{}       `json:"confirmed_in"`
-			MergedInto  string          `json:"merged_into"`
-			Fact        bool            `json:"fact"`
-		}
-		if err := json.Unmarshal(doc, &version); err != nil {
-			return err
+	var status, raisedBy string
+	var confirmed, merged bool
+	// Few lists of sources differ.
+	sources := map[string][]review.Source{}
+	version := []any{&key[0], &key[1], &status, &confirmed, &merged, &raisedBy}
+	err := t.each(`SELECT review_id, id, status, confirmed, merged, raised_by FROM findings`+c.where()+` ORDER BY run_id`, c.args, version, func() error {
+		if sources[raisedBy] == nil {
+			var list []review.Source
+			if err := decodeInto([]byte(raisedBy), &list); err != nil {
+				return err
+			}
+			sources[raisedBy] = list
 		}
 		f := fates[key]
 		if f == nil {
 			f = &fate{reviewers: map[string]bool{}, lenses: map[string]bool{}}
 			fates[key] = f
 		}
-		for _, source := range version.RaisedBy {
+		for _, source := range sources[raisedBy] {
 			f.reviewers[source.Reviewer], f.lenses[source.Lens] = true, true
 		}
-		f.confirmed = f.confirmed || version.Status == review.Confirmed || version.ConfirmedIn != nil || version.Fact
-		f.status, f.merged = version.Status, version.MergedInto != ""
+		f.confirmed, f.status, f.merged = f.confirmed || confirmed, review.Status(status), merged
 		return nil
 	})
 	if err != nil {

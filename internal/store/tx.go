@@ -208,6 +208,17 @@ type clauses struct {
 
 func where(sql string, args ...any) clauses { return clauses{[]string{sql}, args} }
 
+// inRun chooses a run's rows, or those of them that have the ids. As an expression,
+// run_id cannot draw the planner into scanning the whole run for a few ids.
+func inRun(runID string, ids []string) clauses {
+	if len(ids) == 0 {
+		return where("run_id = ?", runID)
+	}
+	c := where("run_id || '' = ?", runID)
+	among(&c, "id IN %s", ids)
+	return c
+}
+
 func (c *clauses) add(sql string, args ...any) {
 	c.sql, c.args = append(c.sql, sql), append(c.args, args...)
 }

@@ -75,6 +75,9 @@ CREATE TABLE findings (
   blocks BOOLEAN NOT NULL,
   blocking BOOLEAN NOT NULL,
   merged BOOLEAN NOT NULL,
+  -- Whether it was ever confirmed, and the document's raised_by: all else that statistics need.
+  confirmed BOOLEAN NOT NULL,
+  raised_by TEXT NOT NULL,
   blob_id {KEY} NOT NULL,
   digest {KEY} NOT NULL,
   doc TEXT NOT NULL,
