@@ -153,21 +153,24 @@ type AssignmentEdit struct {
 	AgentName
 	Status  review.Progress `json:"status,omitempty" doc:"failed and skipped need a reason; pending gives the assignment back."`
 	Outcome review.Outcome  `json:"outcome,omitempty" doc:"Of a complete one. Default: findings or clean, by what was submitted."`
-	Reason  string          `json:"reason,omitempty" maxLength:"1000"`
+	Reason  string          `json:"reason,omitempty" maxLength:"1000" doc:"Why it failed or was skipped."`
 	Notes   *string         `json:"notes,omitempty" maxLength:"8000" doc:"What you looked at, and what you left out."`
 	Report  *string         `json:"report,omitempty" maxLength:"200000" doc:"Your one report, in Markdown. It is searchable."`
-	Model   *string         `json:"model,omitempty" maxLength:"200"`
-	Usage   *TokenUsage     `json:"usage,omitempty"`
+	Model   *string         `json:"model,omitempty" maxLength:"200" doc:"The model that did the work."`
+	Usage   *TokenUsage     `json:"usage,omitempty" doc:"All that you spent on it so far. It is part of the run's usage."`
 }
 
 // TokenUsage is what an outside agent says that it spent.
 type TokenUsage struct {
 	Calls            int     `json:"calls,omitempty" minimum:"0" maximum:"1e12"`
-	InputTokens      int     `json:"input_tokens,omitempty" minimum:"0" maximum:"1e12"`
+	Reused           int     `json:"-"`
+	InputTokens      int     `json:"input_tokens,omitempty" minimum:"0" maximum:"1e12" doc:"Without cached ones."`
 	CacheReadTokens  int     `json:"cache_read_tokens,omitempty" minimum:"0" maximum:"1e12"`
 	CacheWriteTokens int     `json:"cache_write_tokens,omitempty" minimum:"0" maximum:"1e12"`
 	OutputTokens     int     `json:"output_tokens,omitempty" minimum:"0" maximum:"1e12"`
 	CostUSD          float64 `json:"cost_usd,omitempty" minimum:"0" maximum:"1e6"`
+	Unreported       int     `json:"unreported,omitempty" minimum:"0" maximum:"1e12" doc:"Calls that came with no token counts."`
+	Unpriced         int     `json:"unpriced,omitempty" minimum:"0" maximum:"1e12" doc:"Calls whose price is unknown."`
 }
 
 func updateAssignment(ctx context.Context, c *Call, in AssignmentEdit) (stored review.Assignment, err error) {
@@ -195,8 +198,7 @@ func (in AssignmentEdit) apply(a *review.Assignment, findings int) error {
 	set(&a.Report, in.Report)
 	set(&a.Model, in.Model)
 	if u := in.Usage; u != nil {
-		a.Usage = review.Usage{Calls: u.Calls, InputTokens: u.InputTokens, CacheReadTokens: u.CacheReadTokens,
-			CacheWriteTokens: u.CacheWriteTokens, OutputTokens: u.OutputTokens, CostUSD: u.CostUSD}
+		a.Usage = review.Usage(*u)
 	}
 	switch in.Status {
 	case "":

@@ -267,34 +267,25 @@ func claimMessage(ctx context.Context, c *Call, in MessageClaim) (Message, error
 type MessageAnswer struct {
 	MessageName
 	AgentName
-	Answer string        `json:"answer" minLength:"1" maxLength:"16000"`
-	Usage  *review.Usage `json:"usage,omitempty" doc:"What answering it cost. It is added to the run's usage."`
+	Answer string      `json:"answer" minLength:"1" maxLength:"16000"`
+	Usage  *TokenUsage `json:"usage,omitempty" doc:"What answering it cost. It is added to the run's usage."`
 }
 
 func answerMessage(ctx context.Context, c *Call, in MessageAnswer) (Message, error) {
-	if u := in.Usage; u != nil && !plausible(*u) {
-		return Message{}, Invalid("usage: counts must lie between 0 and 1e12, and the cost between 0 and 1e6")
-	}
 	return amendItem(ctx, c, store.KindMessage, in.MessageID, func(w store.Writer, m *Message) error {
 		if err := m.answer(in.name(c), in.Answer); err != nil || in.Usage == nil {
 			return err
 		}
-		m.Usage = in.Usage
+		m.Usage = new(review.Usage(*in.Usage))
 		latest, err := c.Store.Locate(ctx, store.KindReview, m.ReviewID)
 		if runID := cmp.Or(m.RunID, latest.RunID); err == nil && runID != "" {
 			_, err = w.Amend(runID, func(r *review.Record) error {
-				r.Run.Answers.Add(*in.Usage)
+				r.Run.Answers.Add(*m.Usage)
 				return nil
 			})
 		}
 		return err
 	})
-}
-
-// plausible keeps a reported usage from lowering a run's total, or overflowing it.
-func plausible(u review.Usage) bool {
-	counts := []int{u.Calls, u.Reused, u.InputTokens, u.CacheReadTokens, u.CacheWriteTokens, u.OutputTokens, u.Unreported, u.Unpriced}
-	return slices.Min(counts) >= 0 && slices.Max(counts) <= 1e12 && u.CostUSD >= 0 && u.CostUSD <= 1e6
 }
 
 func (m *Message) answer(by, text string) error {

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/tribunal-review/tribunal/internal/report"
 )
 
 // Reference describes every operation in Markdown, under second-level headings.
@@ -40,15 +42,28 @@ func (s *Server) document(page *strings.Builder, op *Operation) {
 	if len(fields) == 0 {
 		return
 	}
-	page.WriteString("| field | type | |\n| --- | --- | --- |\n")
+	page.WriteString("| field | type | limit | |\n| --- | --- | --- | --- |\n")
 	for _, f := range fields {
 		note := f.schema.Description
 		if f.required {
 			note = strings.TrimSpace("Required. " + note)
 		}
-		fmt.Fprintf(page, "| `%s` | %s | %s |\n", f.name, s.typeName(f.schema), note)
+		fmt.Fprintf(page, "| `%s` | %s | %s | %s |\n", f.name, s.typeName(f.schema), limit(f.schema), note)
 	}
 	page.WriteString("\n")
+}
+
+// limit words a field's upper bound. Those that only guard against overflow are left out.
+func limit(schema *huma.Schema) string {
+	switch {
+	case schema.MaxLength != nil:
+		return report.Number(*schema.MaxLength) + " characters"
+	case schema.MaxItems != nil:
+		return report.Number(*schema.MaxItems) + " items"
+	case schema.Maximum != nil && *schema.Maximum < 1e6:
+		return report.Number(int(*schema.Maximum))
+	}
+	return ""
 }
 
 func (s *Server) typeName(schema *huma.Schema) string {

@@ -38,10 +38,10 @@ type NewRuling struct {
 	ID          string          `json:"id" doc:"The finding's."`
 	Ruling      review.Presence `json:"ruling" doc:"Is the defect in the head now? absent counts only with a quote of the code that refutes it."`
 	Reason      string          `json:"reason" minLength:"1" maxLength:"8000"`
-	Path        string          `json:"path,omitempty" maxLength:"4096"`
+	Path        string          `json:"path,omitempty" maxLength:"4096" doc:"The file that the quote is from."`
 	Line        int             `json:"line,omitempty" minimum:"1"`
 	Side        review.Side     `json:"side,omitempty"`
-	Quote       string          `json:"quote,omitempty" maxLength:"8000"`
+	Quote       string          `json:"quote,omitempty" maxLength:"8000" doc:"The code that decides it, exactly."`
 	Severity    Severity        `json:"severity,omitempty" doc:"The final severity, if it differs."`
 	PreExisting bool            `json:"pre_existing,omitempty" doc:"Needs a quote from the base."`
 	SameAs      string          `json:"same_as,omitempty" doc:"The id of a finding that is the same defect."`

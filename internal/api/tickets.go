@@ -130,9 +130,9 @@ func seedTickets(ctx context.Context, c *Call, in Seeding) (TicketList, error) {
 
 // TicketFields are what a ticket's writer may set.
 type TicketFields struct {
-	Title      *string   `json:"title,omitempty" minLength:"1" maxLength:"300"`
+	Title      *string   `json:"title,omitempty" minLength:"1" maxLength:"300" doc:"A new ticket needs one."`
 	Body       *string   `json:"body,omitempty" maxLength:"60000" doc:"Replaces the composed body for good. An empty one has it composed again."`
-	FindingIDs *[]string `json:"finding_ids,omitempty" maxItems:"1000"`
+	FindingIDs *[]string `json:"finding_ids,omitempty" maxItems:"1000" doc:"All its members: ids, labels or numbers."`
 	ParentID   *string   `json:"parent_id,omitempty" doc:"An empty one takes the ticket out of its parent."`
 }
 

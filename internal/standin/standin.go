@@ -170,11 +170,11 @@ func (s *standIn) answer(ctx context.Context, m api.Message, all []api.Message) 
 	return err
 }
 
-func spent(u review.Usage) *review.Usage {
+func spent(u review.Usage) *api.TokenUsage {
 	if u.Calls == 0 {
 		return nil
 	}
-	return &u
+	return new(api.TokenUsage(u))
 }
 
 func (s *standIn) complain(ctx context.Context, err error) {

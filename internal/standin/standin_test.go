@@ -111,7 +111,7 @@ func TestAnAnswersCostIsInTheRunsTotal(t *testing.T) {
 	w := newWorld(t, nil, nil, review.Usage{OutputTokens: 1000})
 	want := must(w.server.Store.Run(t.Context(), w.run)).Usage
 	m := w.send(fields{"text": "Reword this."})
-	refund := fields{"message_id": m.ID, "answer": "Done.", "usage": review.Usage{CostUSD: -1}}
+	refund := fields{"message_id": m.ID, "answer": "Done.", "usage": fields{"cost_usd": -1}}
 	if _, err := api.Do[api.Message](t.Context(), w.server, person, "answer_message", refund); err == nil {
 		t.Fatal("a negative cost was taken")
 	}
