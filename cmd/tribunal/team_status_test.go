@@ -2,6 +2,7 @@ package main
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -24,6 +25,7 @@ func TestRealTeamFaults(t *testing.T) {
 		"a head is left behind":          headLeftBehind,
 		"a new base cannot be reviewed":  preparingFails,
 		"a model of unknown price":       unpricedSpending,
+		"a worker has no key":            workerHasNoKey,
 		"names in another repository":    namesCollide,
 	} {
 		url := database.Database()
@@ -99,6 +101,33 @@ func preparingFails(t *testing.T, database string) {
 	o.deliver(server, o.says(number, fakeforge.Writer, "/tribunal review"), "queued")
 	o.settle(server)
 	o.wantStatus(head, "success", "")
+}
+
+func workerHasNoKey(t *testing.T, database string) {
+	o := newOffice(t, database, forge.GitHub, model.Options{})
+	server, keyed := o.serve(), o.environ
+	o.environ = append(slices.Clone(keyed), "TRIBUNAL_MODELS=xai/grok-4")
+	for _, args := range [][]string{{"worker"}, {"serve", "--listen", "127.0.0.1:0", "--jobs", "1"}} {
+		if out, err := o.command(args...).CombinedOutput(); err == nil || !strings.Contains(string(out), "XAI_API_KEY") {
+			t.Errorf("%s ended with %v: %s", args[0], err, out)
+		}
+	}
+
+	// This worker has the key of its own panel, but not that of the repository's.
+	o.environ = append(slices.Clone(keyed), "ANTHROPIC_API_KEY=", "ANTHROPIC_BASE_URL=")
+	o.start("worker")
+	o.repo.Write(".tribunal/config.yaml", "models: anthropic/claude-sonnet-4-5\n")
+	o.repo.Commit("policy")
+	number, head := o.open(fakeforge.Writer, "cart.py", "total = 1\n")
+	o.deliver(server, o.pushed(number, head), "queued")
+	o.settle(server)
+	o.wantStatus(head, "error", "ANTHROPIC_API_KEY")
+
+	admin := api.Client{URL: server.url, Token: o.token("ada", "--grant", "*=admin")}
+	run := callAs[api.RunStatus](o, admin, "start_review", object{"pull_request": number, "wait": 60})
+	if run.State != review.Interrupted || !strings.Contains(strings.Join(run.Reasons, " "), "ANTHROPIC_API_KEY") || o.metric(server, `failures_total{kind="job"}`) > 0 {
+		t.Errorf("the server's run is %s: %q", run.State, run.Reasons)
+	}
 }
 
 func unpricedSpending(t *testing.T, database string) {

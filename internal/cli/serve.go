@@ -165,7 +165,7 @@ func runServe(ctx context.Context, app *App, o serveOptions) error {
 	defer t.Close()
 	gate, err := h.gate(ctx, o.listen, loopback)
 	if err == nil && o.jobs > 0 {
-		err = t.Ready()
+		err = t.Ready(ctx)
 	}
 	if err != nil {
 		return err

@@ -78,7 +78,7 @@ func runWorker(ctx context.Context, app *App, o workerOptions) error {
 		return err
 	}
 	defer t.Close()
-	if err := t.Ready(); err != nil {
+	if err := t.Ready(ctx); err != nil {
 		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)

@@ -201,11 +201,12 @@ func (v *visit) begin(ctx context.Context) error {
 		o.Supersedes = v.runs[0].ID
 	}
 	r, err := launch.Prepare(ctx, o)
-	if _, misconfigured := errors.AsType[*config.Error](err); misconfigured || errors.Is(err, panel.ErrGuard) {
+	if _, misconfigured := errors.AsType[*config.Error](err); misconfigured || errors.Is(err, panel.ErrGuard) || errors.Is(err, panel.ErrUnready) {
 		// Trying again would not help, and whoever can mend it is reading the pull request.
 		v.count(ctx, "failures", "given_up")
-		v.log.Warn("not reviewed: the settings are at fault", "head", v.pr.Head)
-		return v.tell(ctx, forge.Errored, notReviewed+v.site.Masker().Mask(err.Error()))
+		cause := v.site.Masker().Mask(err.Error())
+		v.log.Warn("not reviewed: the settings are at fault", "head", v.pr.Head, "error", cause)
+		return v.tell(ctx, forge.Errored, notReviewed+cause)
 	}
 	if err != nil {
 		return err

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tribunal-review/tribunal/internal/config"
 	"github.com/tribunal-review/tribunal/internal/launch"
+	"github.com/tribunal-review/tribunal/internal/panel"
 	"github.com/tribunal-review/tribunal/internal/review"
 	"github.com/tribunal-review/tribunal/internal/store"
 	"github.com/tribunal-review/tribunal/internal/team/queue"
@@ -96,6 +97,8 @@ func (t *Team) workRun(ctx context.Context, job *river.Job[runJob]) error {
 	rec, err := t.drive(ctx, job.Args)
 	cancelled := errors.Is(context.Cause(ctx), river.ErrJobCancelledRemotely)
 	switch {
+	case errors.Is(err, panel.ErrUnready) && !cancelled:
+		return t.abandon(keep, job, err)
 	case err != nil || cancelled:
 	case rec.Run.State == review.Interrupted:
 		err = errors.New("the run was interrupted")
@@ -122,6 +125,24 @@ func (t *Team) workRun(ctx context.Context, job *river.Job[runJob]) error {
 	t.Log.Info("run ended", "run", rec.Run.ID, "state", rec.Run.State, "verdict", rec.Run.Verdict, "seconds", took.Seconds(),
 		"calls", rec.Run.Usage.Calls, "tokens", rec.Run.Usage.Tokens(), "cost_usd", rec.Run.Usage.CostUSD)
 	return nil
+}
+
+// abandon ends a run that no further attempt could work, and gives the cause where people will read it.
+func (t *Team) abandon(ctx context.Context, job *river.Job[runJob], cause error) error {
+	t.Log.Error("run given up", "run", job.Args.RunID, "error", cause)
+	t.count(ctx, "failures", "given_up")
+	_, err := t.Store.Amend(ctx, job.Args.RunID, func(r *review.Record) error {
+		for i := range r.Assignments {
+			if a := &r.Assignments[i]; !a.Status.Ended() && a.Reviewer != review.Outside {
+				a.Status, a.Reason, a.LeaseEnd = review.Failed, t.Masker.Mask(cause.Error()), time.Time{}
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return t.bury(ctx, job.JobRow)
 }
 
 func (t *Team) drive(ctx context.Context, job runJob) (*review.Record, error) {

@@ -11,7 +11,9 @@ import (
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/rivertype"
 
+	"github.com/tribunal-review/tribunal/internal/config"
 	"github.com/tribunal-review/tribunal/internal/launch"
+	"github.com/tribunal-review/tribunal/internal/panel"
 	"github.com/tribunal-review/tribunal/internal/team/queue"
 )
 
@@ -22,7 +24,7 @@ const pullSlots = 4
 var ErrNoQueue = errors.New("jobs are queued in PostgreSQL; set " + launch.DatabaseVariable)
 
 // Ready fails where this process could not do every job.
-func (t *Team) Ready() error {
+func (t *Team) Ready(ctx context.Context) error {
 	if !t.Queued() {
 		return ErrNoQueue
 	}
@@ -31,7 +33,27 @@ func (t *Team) Ready() error {
 			return fmt.Errorf("team.forges.%s: set %s to its token", name, h.tokenVariable)
 		}
 	}
+	if err := t.checkPanel(ctx); err != nil {
+		return fmt.Errorf("this worker could review nothing: %s", t.Masker.Mask(err.Error()))
+	}
 	return nil
+}
+
+// checkPanel builds the panel of a repository that names none of its own.
+func (t *Team) checkPanel(ctx context.Context) error {
+	site, err := launch.Locate(ctx, t.Base)
+	if err != nil {
+		return err
+	}
+	defer site.Close()
+	if site.Settings, err = config.Load(config.Sources{Flags: t.Base.Flags, Getenv: t.getenv}); err != nil {
+		return err
+	}
+	p, err := panel.Build(ctx, site.PanelOptions())
+	if err == nil && len(p.Workers) == 0 && !p.AnalyzersOnly {
+		return errors.New(panel.NoRoute)
+	}
+	return err
 }
 
 // Work does jobs, so many runs at once, until ctx ends. Runs in progress then

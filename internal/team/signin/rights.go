@@ -9,6 +9,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/tribunal-review/tribunal/internal/api"
+	"github.com/tribunal-review/tribunal/internal/textfile"
 	"github.com/tribunal-review/tribunal/internal/store"
 )
 
@@ -22,13 +23,11 @@ func Matches(glob, name string) bool {
 
 // CheckGlob refuses what Matches could not read.
 func CheckGlob(glob string) error {
-	switch {
-	case strings.Contains(glob, "://") && !strings.HasPrefix(glob, subjectPrefix):
+	if strings.Contains(glob, "://") && !strings.HasPrefix(glob, subjectPrefix) {
 		return fmt.Errorf("%q is a URL: write a repository as host/owner/name", glob)
-	case glob == "" || !doublestar.ValidatePattern(glob):
-		return fmt.Errorf("%q is not a name or a valid glob", glob)
 	}
-	return nil
+	// A group's name may hold a backslash, which is written twice.
+	return textfile.CheckGlob(strings.ReplaceAll(glob, `\\`, "?"))
 }
 
 // CheckGrants checks rights by repository.
