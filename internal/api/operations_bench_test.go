@@ -24,7 +24,7 @@ func BenchmarkOperations(b *testing.B) {
 	for _, size := range []struct {
 		name            string
 		files, findings int
-	}{{"small", 5, 10}, {"large", 3000, 1200}} {
+	}{{"small", 5, 10}, {"large", 3000, 3000}} {
 		b.Run(size.name, func(b *testing.B) {
 			s := newStage(b, size.files, size.findings)
 			inputs, tools := s.inputs(), s.connect("?tools=orchestration", nil)
@@ -91,7 +91,7 @@ func (s *stage) use(c caller, op Spec, in fields) (err error) {
 	return nil
 }
 
-// stage is a pull request whose run outside agents are working. Two lenses have
+// stage is a pull request whose run outside agents are working. Some lenses have
 // ended, so their findings wait for verifiers; the generalist is still writing.
 type stage struct {
 	*world
@@ -107,10 +107,10 @@ func newStage(t testing.TB, files, findings int) *stage {
 	base, head := map[string]string{}, map[string]string{}
 	for file := range files {
 		text := fmt.Sprintf("package pkg%d\n", file/30)
-		for n := range 10 {
+		for n := range 25 {
 			text += fmt.Sprintf("\nfunc Step%d_%d(n int) int {\n\treturn n + %d\n}\n", file, n, n)
 		}
-		base[stagePath(file)], head[stagePath(file)] = text, strings.NewReplacer("n + 1", "n * 1", "n + 2", "n / 2").Replace(text)
+		base[stagePath(file)], head[stagePath(file)] = text, strings.ReplaceAll(text, "n + ", "n * ")
 	}
 	repo, host := gitrepo.Change(t, base, head), fakeforge.Start(t, forge.GitHub)
 	page := host.Open(repo.Dir, "main", "change")
@@ -122,7 +122,7 @@ func newStage(t testing.TB, files, findings int) *stage {
 		if a.Reviewer != review.Outside || a.Lens == review.Generalist || len(s.findings) == findings {
 			continue
 		}
-		in := fields{"assignment_id": a.ID, "agent": "finder", "findings": s.drafts(findings / 2)}
+		in := fields{"assignment_id": a.ID, "agent": "finder", "findings": s.drafts(min(findings/2, 1000))}
 		s.findings = append(s.findings, call[Submitted](s.world, s.person, "upsert_findings", in).Findings...)
 		s.do("update_assignment", fields{"assignment_id": a.ID, "agent": "finder", "status": "complete", "report": prose(s.zipf, 300)})
 	}

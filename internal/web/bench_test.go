@@ -26,15 +26,15 @@ type workload struct {
 	bundle       string
 }
 
-// newWorkload changes 50 lines in each file, and has one finding in each. A tenth
-// of the findings are staged, and have a message and a ticket.
-func newWorkload(b testing.TB, files int) *workload {
+// newWorkload changes 50 lines in each file, and has one or two findings in each. For
+// every ten files, a finding is staged and has a message and a ticket.
+func newWorkload(b testing.TB, files, findings int) *workload {
 	base, head := map[string]string{}, map[string]string{}
 	for i := range files {
 		var before, after strings.Builder
 		for n := range 25 {
 			word, remark := review.Hash(fmt.Sprint(i, n)), ""
-			if n == 2 {
+			if n == 2 || n == 9 && i < findings-files {
 				remark = fmt.Sprintf("  # BUG(%s): a%s drops b%s from c%s", review.Severities()[i%4], word[8:16], word[16:24], word[24:32])
 			}
 			fmt.Fprintf(&before, "def step_%d(order):\n    return order.cents * %d\n", n, i)
@@ -46,7 +46,7 @@ func newWorkload(b testing.TB, files int) *workload {
 	repo := gitrepo.Change(b, base, head)
 	w := newWorld(b, repo, model.Default, append(openPullRequest(b, repo).Env(), "TRIBUNAL_BUDGET=10000", "TRIBUNAL_NO_EVIDENCE=true")...)
 	r := w.review(fields{"pull_request": 1, "lenses": []string{review.Generalist}})
-	if len(r.Plan.Files) != files || r.Run.Counts.Open != files {
+	if len(r.Plan.Files) != files || r.Run.Counts.Open != findings {
 		b.Fatalf("%d files and %d open findings: %v", len(r.Plan.Files), r.Run.Counts.Open, r.Run.Reasons)
 	}
 	var staged []string
@@ -71,11 +71,11 @@ func newWorkload(b testing.TB, files int) *workload {
 // BenchmarkPages times every page, on the server alone and in real Chromium. Run it with -benchtime 7x.
 func BenchmarkPages(b *testing.B) {
 	for _, size := range []struct {
-		name  string
-		files int
-	}{{"small", 5}, {"large", 3000}} {
+		name            string
+		files, findings int
+	}{{"small", 5, 10}, {"medium", 300, 500}, {"large", 3000, 3000}} {
 		b.Run(size.name, func(b *testing.B) {
-			w := newWorkload(b, size.files)
+			w := newWorkload(b, size.files, size.findings)
 			b.Run("server", w.serve)
 			b.Run("browser", w.visit)
 		})

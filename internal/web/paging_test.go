@@ -32,7 +32,7 @@ func TestAPageIsNamedOrHoldsTheWantedRow(t *testing.T) {
 
 func TestRealLongListsComeInPages(t *testing.T) {
 	component.Need(t, "chromium")
-	w := newWorkload(t, findingsPerPage+20)
+	w := newWorkload(t, 520, 520)
 	r, b := w.latest(), w.browse()
 	home := reviewPath(r.Review.ID)
 	b.open(home)

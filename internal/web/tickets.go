@@ -1,8 +1,6 @@
 package web
 
 import (
-	"slices"
-
 	"github.com/tribunal-review/tribunal/internal/api"
 	"github.com/tribunal-review/tribunal/internal/review"
 )
@@ -26,10 +24,17 @@ func (p *outboxView) Nested(parent *api.Ticket) (nodes []ticketNode) {
 }
 
 // Wanted lists the findings for which a ticket is wanted and none is drafted.
-func (p *outboxView) Wanted() []review.Finding {
-	return slices.DeleteFunc(p.Record.Shown(), func(f review.Finding) bool {
-		return f.Triage.FollowUp != review.Wanted || slices.ContainsFunc(p.Tickets, func(t api.Ticket) bool {
-			return t.State != "abandoned" && slices.Contains(t.FindingIDs, f.ID)
-		})
-	})
+func (p *outboxView) Wanted() (wanted []*review.Finding) {
+	drafted := map[string]bool{}
+	for _, t := range p.Tickets {
+		for _, id := range t.FindingIDs {
+			drafted[id] = drafted[id] || t.State != "abandoned"
+		}
+	}
+	for i := range p.Record.Findings {
+		if f := &p.Record.Findings[i]; f.MergedInto == "" && f.Triage.FollowUp == review.Wanted && !drafted[f.ID] {
+			wanted = append(wanted, f)
+		}
+	}
+	return wanted
 }
