@@ -37,7 +37,11 @@ func newAnthropic(e Endpoint) (Client, error) {
 		// Bedrock takes the SDK's own version only for Claude 4.7 and later. We send nothing on which the two differ.
 		options = append(options, option.WithHeader("anthropic-version", "bedrock-2023-05-31"))
 	}
-	if e.URL != "" {
+	switch {
+	case e.URL == "":
+	case e.Platform == Vertex:
+		options = append(options, vertexGateway(e.URL))
+	default:
 		options = append(options, option.WithBaseURL(e.URL))
 	}
 	client := sdk.NewClient(options...)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/url"
 
 	"github.com/anthropics/anthropic-sdk-go/v2/bedrock"
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
@@ -42,6 +43,20 @@ func vertexOption(e Endpoint) (option.RequestOption, error) {
 		return nil, err
 	}
 	return vertex.WithCredentials(context.Background(), e.Region, e.Project, credentials), nil
+}
+
+// vertexGateway adds a base URL's path late, since the SDK addresses the model only where there is none.
+func vertexGateway(base string) option.RequestOption {
+	gateway, err := url.Parse(base)
+	if err != nil {
+		return option.WithBaseURL(base) // which reports the error
+	}
+	prefix := gateway.Path
+	gateway.Path, gateway.RawPath = "", ""
+	return option.Join(option.WithBaseURL(gateway.String()), option.WithMiddleware(func(r *http.Request, next option.MiddlewareNext) (*http.Response, error) {
+		r.URL.Path, r.URL.RawPath = prefix+r.URL.Path, ""
+		return next(r)
+	}))
 }
 
 func vertexClient(e Endpoint) (*http.Client, error) {

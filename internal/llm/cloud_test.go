@@ -84,10 +84,11 @@ func TestClouds(t *testing.T) {
 		"/model/m/invoke-with-response-stream AWS4-HMAC-SHA256 Credential=id": {Protocol: Anthropic, Platform: Bedrock},
 		vertexPath + "anthropic/models/m:streamRawPredict Bearer key":         {Protocol: Anthropic, Platform: Vertex, Key: "key"},
 		vertexPath + "google/models/m:streamGenerateContent Bearer fresh":     {Protocol: Gemini, Platform: Vertex, Credentials: login},
+		"/gateway" + vertexPath + "anthropic/models/m:streamRawPredict":       {Protocol: Anthropic, Platform: Vertex, Key: "key", URL: "/gateway"},
 		"/responses key":          {Protocol: Responses, Platform: Azure, Key: "key"},
 		"/v1/messages Bearer key": {Protocol: Anthropic, Bearer: true, Key: "key"},
 	} {
-		e.URL, e.Project, e.Region = server.URL, "p", "r"
+		e.URL, e.Project, e.Region = server.URL+e.URL, "p", "r"
 		reply, err := New(e).Stream(t.Context(), request(), ignore)
 		if err != nil {
 			t.Fatalf("%s: %v", want, err)

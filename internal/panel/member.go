@@ -41,7 +41,7 @@ func (b *builder) route(name string) *route {
 // permit keeps to the user's ceiling on who may receive code.
 func (b *builder) permit(name string) error {
 	permitted := b.Settings.PermittedProviders
-	if permitted == nil || slices.ContainsFunc(permitted, func(p string) bool { return b.canonical(p) == name }) {
+	if permitted == nil || slices.ContainsFunc(permitted, func(p string) bool { return canonical(p) == name }) {
 		return nil
 	}
 	return fmt.Errorf("the provider %s is not in permitted_providers (%s) of the user config", name, strings.Join(permitted, ", "))
@@ -109,7 +109,7 @@ func (b *builder) commandMember(m *Member, c config.Command) {
 }
 
 func (b *builder) agentMember(ctx context.Context, m *Member, s spec, preset agent.Preset) {
-	override := b.Settings.ModelOverrides[s.id()]
+	override := b.override(s.id())
 	m.Vendor, m.Prices, m.Profile = b.agentVendor(preset, s.model), prices(override.Prices), b.profile(override.Profile)
 	if asked := b.asked(s); asked != "" {
 		if len(preset.Thinking) > 0 {
@@ -130,12 +130,12 @@ func (b *builder) agentMember(ctx context.Context, m *Member, s spec, preset age
 
 func (b *builder) agentVendor(preset agent.Preset, model string) string {
 	id := spec{provider: preset.Name, model: model}.id()
-	return strings.ToLower(cmp.Or(b.Settings.ModelOverrides[id].Vendor, preset.Vendor, catalogue.Vendor(model), id))
+	return strings.ToLower(cmp.Or(b.override(id).Vendor, preset.Vendor, catalogue.Vendor(model), id))
 }
 
 // asked is the thinking level that somebody chose for a model, or empty.
 func (b *builder) asked(s spec) llm.Level {
-	return cmp.Or(s.thinking, llm.Level(b.Settings.Thinking), llm.Level(b.Settings.ModelOverrides[s.id()].Thinking))
+	return cmp.Or(s.thinking, llm.Level(b.Settings.Thinking), llm.Level(b.override(s.id()).Thinking))
 }
 
 // parseLevels puts levels' names in rising order.

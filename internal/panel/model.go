@@ -50,7 +50,7 @@ func (b *builder) facts(ctx context.Context, r *route, id string, probe probing)
 	if b.NoProbe {
 		probe = askNone
 	}
-	override := b.Settings.ModelOverrides[r.name+"/"+id]
+	override := b.override(r.name + "/" + id)
 	f := facts{Model: catalogue.Lookup(r.catalogue, id), slots: hostedSlots, bytesPerToken: worker.BytesPerToken}
 	maker := r.maker
 	if r.moved != "" {
@@ -120,7 +120,7 @@ func (b *builder) modelMember(ctx context.Context, m *Member, s spec, r *route) 
 	if err != nil {
 		m.Warning = fmt.Errorf("the server did not tell its context size: %w", err)
 	}
-	endpoint, override, asked := r.endpointFor(s.model), b.Settings.ModelOverrides[s.id()], b.asked(s)
+	endpoint, override, asked := r.endpointFor(s.model), b.override(s.id()), b.asked(s)
 	settings := llm.Settings{
 		Model: s.model, Context: f.Context, Budgeted: f.Budgeted,
 		MaxTokens:  f.maxTokens(cmp.Or(b.Settings.MaxTokens, override.MaxTokens), asked, endpoint.Protocol),

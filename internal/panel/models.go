@@ -3,7 +3,6 @@ package panel
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -33,6 +32,9 @@ type Model struct {
 // Models lists the ready models of the permitted providers, in discovery's order.
 // It calls no model. Each problem is a provider that is set up but cannot be used.
 func Models(ctx context.Context, o Options) (models []Model, problems []error) {
+	if err := checkDeclared(o.Settings); err != nil {
+		return nil, []error{err}
+	}
 	return newBuilder(o).models(ctx, "")
 }
 
@@ -117,7 +119,7 @@ func (b *builder) routeModels(ctx context.Context, r *route) ([]Model, error) {
 		return nil, r.err
 	}
 	var (
-		ids   = slices.Concat(b.overridden(r.name), catalogue.Models(r.catalogue))
+		ids   = slices.Concat(b.overridden(r), catalogue.Models(r.catalogue))
 		usual = r.defaultModel()
 		err   error
 	)
@@ -155,17 +157,6 @@ func (b *builder) routeModels(ctx context.Context, r *route) ([]Model, error) {
 	return models, nil
 }
 
-// overridden lists a provider's models that the user's config speaks of.
-func (b *builder) overridden(provider string) []string {
-	var ids []string
-	for _, name := range slices.Sorted(maps.Keys(b.Settings.ModelOverrides)) {
-		if id, ok := strings.CutPrefix(name, provider+"/"); ok {
-			ids = append(ids, id)
-		}
-	}
-	return ids
-}
-
 // agentModels lists nothing for a CLI that is not logged in. With NoProbe, being installed is enough.
 func (b *builder) agentModels(ctx context.Context, preset agent.Preset) []Model {
 	if _, err := preset.Path(b.Getenv); err != nil || !b.NoProbe && preset.Ready(ctx, b.Getenv) != nil {
@@ -176,7 +167,7 @@ func (b *builder) agentModels(ctx context.Context, preset agent.Preset) []Model 
 		name := preset.Name + "/" + id
 		models = append(models, Model{
 			Spec: name, Provider: preset.Name, ID: id, Vendor: b.agentVendor(preset, id), Route: preset.Program + " CLI",
-			Prices: prices(b.Settings.ModelOverrides[name].Prices), Thinking: append([]string{}, preset.Thinking...), Default: id == agent.DefaultModel,
+			Prices: prices(b.override(name).Prices), Thinking: append([]string{}, preset.Thinking...), Default: id == agent.DefaultModel,
 		})
 	}
 	return models

@@ -127,6 +127,9 @@ func (l *Lineup) all() []Member {
 // Describe works out the panel that Build would make, and keeps each member's
 // fault with that member. With NoProbe it takes milliseconds.
 func Describe(ctx context.Context, o Options) (*Lineup, error) {
+	if err := checkDeclared(o.Settings); err != nil {
+		return nil, err
+	}
 	b, l := newBuilder(o), &Lineup{}
 	specs, err := b.expand(ctx, o.Settings.Models)
 	if err != nil {

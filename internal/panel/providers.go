@@ -104,21 +104,19 @@ func builtinProviders() []provider {
 // bearerVariable holds a key that gateways to Anthropic take as a bearer token.
 const bearerVariable = "ANTHROPIC_AUTH_TOKEN"
 
-// aliases are other names that people use for built-in providers.
-var aliases = map[string]string{"gemini": "google", "llama.cpp": "llamacpp", "llama-cpp": "llamacpp", "vertexai": "vertex", "lm-studio": "lmstudio"}
-
 // providers lists the built-in providers as the user's config changes them, then the user's own.
 func providers(declared map[string]config.Provider) []provider {
 	list := builtinProviders()
 	for i := range list {
 		list[i].builtin = true
 	}
-	for _, name := range slices.Sorted(maps.Keys(declared)) {
+	for _, written := range slices.Sorted(maps.Keys(declared)) {
+		name := canonical(written)
 		i := slices.IndexFunc(list, func(p provider) bool { return p.name == name })
 		if i < 0 {
-			i, list = len(list), append(list, provider{name: name, title: name})
+			i, list = len(list), append(list, provider{name: name, title: written})
 		}
-		p, d := &list[i], declared[name]
+		p, d := &list[i], declared[written]
 		protocols := map[string]llm.Protocol{
 			"openai": llm.Chat, "responses": llm.Responses, "anthropic": llm.Anthropic, "google": llm.Gemini, "ollama": llm.Ollama,
 		}

@@ -160,6 +160,19 @@ func (o Options) inHome(name string) string {
 	return path
 }
 
+// spell writes a model's id as the catalogue does, where the two differ only in letter case.
+// A server at another address, such as an Azure deployment, has names of its own.
+func (r *route) spell(id string) string {
+	if r.moved == "" && id != strings.ToLower(id) {
+		for _, known := range catalogue.Models(r.catalogue) {
+			if strings.EqualFold(known, id) {
+				return known
+			}
+		}
+	}
+	return id
+}
+
 // String names the route for people, and never shows a key.
 func (r *route) String() string {
 	text := r.title

@@ -58,22 +58,16 @@ func matches(glob, text string) (bool, error) {
 	return path.Match(flat.Replace(strings.ToLower(glob)), flat.Replace(strings.ToLower(text)))
 }
 
-// canonical is a provider's own name, given any letter case or an alias.
-func (b *builder) canonical(name string) string {
-	if _, ok := b.Settings.Providers[name]; ok {
-		return name
-	}
-	name = strings.ToLower(name)
-	return cmp.Or(aliases[name], name)
-}
-
 // expand turns the entries of a panel into distinct specs, without builtin.
 func (b *builder) expand(ctx context.Context, entries []string) ([]spec, error) {
 	var specs []spec
 	for _, entry := range entries {
 		s := parseSpec(entry)
 		if s.model != "" {
-			s.provider = b.canonical(s.provider)
+			s.provider = canonical(s.provider)
+			if r := b.route(s.provider); r != nil {
+				s.model = r.spell(s.model)
+			}
 		}
 		found := []spec{s}
 		if isGlob(s.id()) {

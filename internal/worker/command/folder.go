@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tribunal-review/tribunal/internal/answer"
 	"github.com/tribunal-review/tribunal/internal/review"
 	"github.com/tribunal-review/tribunal/internal/textfile"
 	"github.com/tribunal-review/tribunal/internal/worker"
@@ -100,7 +101,7 @@ func (f folder) read(name string) ([]byte, error) {
 	if !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is not a plain file", name)
 	}
-	return textfile.Read(f.path(name))
+	return textfile.ReadUpTo(f.path(name), answer.MaxBytes)
 }
 
 // checkRun refuses a file that carries another run's id. Carrying none is fine.
