@@ -116,6 +116,9 @@ func workerHasNoKey(t *testing.T, database string) {
 	// This worker has the key of its own panel, but not that of the repository's.
 	o.environ = append(slices.Clone(keyed), "ANTHROPIC_API_KEY=", "ANTHROPIC_BASE_URL=")
 	o.start("worker")
+	o.deliver(server, o.pushed(o.open(fakeforge.Writer, "till.py", "open = 1\n")), "queued")
+	o.settle(server)
+	o.repo.Git("checkout", "-q", "main")
 	o.repo.Write(".tribunal/config.yaml", "models: anthropic/claude-sonnet-4-5\n")
 	o.repo.Commit("policy")
 	number, head := o.open(fakeforge.Writer, "cart.py", "total = 1\n")

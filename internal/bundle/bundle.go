@@ -5,7 +5,9 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -88,20 +90,29 @@ func gather(ctx context.Context, st *store.Store, runID string) (map[string][]by
 	return c.files, c.err
 }
 
+// The limits of a findings.json that is read back. Its items are objects, or entries of lists.
+const (
+	maxFindingsBytes = 128 << 20
+	maxFindingsItems = 250_000
+)
+
 // Findings reads the findings of the bundle in dir, merged ones too.
 func Findings(dir string) ([]review.Finding, error) {
 	name := filepath.Join(dir, FindingsFile)
-	// A large run's findings can outgrow textfile's limit for files written by hand.
-	const limit = 256 << 20
-	if info, err := os.Stat(name); err == nil && (!info.Mode().IsRegular() || info.Size() > limit) {
-		return nil, fmt.Errorf("%s is not a plain file of at most %d MB", name, limit>>20)
+	if info, err := os.Stat(name); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a plain file", name)
 	}
-	text, err := os.ReadFile(name)
-	if err != nil {
+	text, err := textfile.ReadUpTo(name, maxFindingsBytes)
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s is not a bundle (tribunal export writes one): %w", dir, err)
+	} else if err != nil {
+		return nil, err
+	}
+	if err := textfile.CheckJSON(text, maxFindingsItems); err != nil {
+		return nil, fmt.Errorf("read %s: %w", name, err)
 	}
 	var doc report.Document
-	if err := json.Unmarshal(textfile.Clean(text), &doc); err != nil {
+	if err := json.Unmarshal(text, &doc); err != nil {
 		return nil, fmt.Errorf("read %s: %w", name, err)
 	}
 	if doc.Schema != report.Schema || doc.Findings == nil {

@@ -128,13 +128,14 @@ func TestFindingsRefusesWhatIsNoBundle(t *testing.T) {
 		`{"schema": 1}`:                 "findings list",
 		`{"schema": 1, "findings": [{"severity": "high"}]}`:            "id",
 		`{"schema": 1, "findings": [{"id": "a", "severity": "dire"}]}`: "dire",
+		`{"findings": [` + strings.Repeat("0,", maxFindingsItems+1):    "limit of",
 	} {
 		dir := t.TempDir()
 		if text != "" {
 			check(t, os.WriteFile(filepath.Join(dir, FindingsFile), []byte(text), 0o644))
 		}
 		if _, err := Findings(dir); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%q: got %v, want %q", text, err, want)
+			t.Errorf("%.80q: got %v, want %q", text, err, want)
 		}
 	}
 }

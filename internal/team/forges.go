@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -16,6 +15,7 @@ import (
 	"github.com/tribunal-review/tribunal/internal/launch"
 	"github.com/tribunal-review/tribunal/internal/publish"
 	"github.com/tribunal-review/tribunal/internal/review"
+	"github.com/tribunal-review/tribunal/internal/textfile"
 )
 
 // host is a forge of the team's.
@@ -29,7 +29,7 @@ type host struct {
 }
 
 func (t *Team) newHost(name string, s config.TeamForge) (_ *host, err error) {
-	kind := forge.Kind(cmp.Or(s.Kind, name))
+	kind := forge.Kind(strings.ToLower(cmp.Or(s.Kind, name)))
 	address := cmp.Or(s.URL, map[forge.Kind]string{forge.GitHub: "github.com", forge.GitLab: "gitlab.com"}[kind])
 	switch {
 	case !slices.Contains([]forge.Kind{forge.GitHub, forge.GitLab, forge.Gitea}, kind):
@@ -47,7 +47,7 @@ func (t *Team) newHost(name string, s config.TeamForge) (_ *host, err error) {
 	t.Masker.Add(t.getenv(h.secretVariable), t.getenv(h.tokenVariable), t.getenv(publish.KeyVariable))
 	if s.AppID != 0 {
 		h.appID = strconv.Itoa(s.AppID)
-		if h.appKey, err = os.ReadFile(s.AppKeyFile); err != nil {
+		if h.appKey, err = textfile.Read(s.AppKeyFile); err != nil {
 			return nil, fmt.Errorf("read the App's key: %w", err)
 		}
 		_, err = forge.AppToken(forge.Address{Host: h.Host}, h.appID, h.appKey)

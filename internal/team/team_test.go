@@ -25,7 +25,7 @@ func TestFaultsInTheSettingsAreNamed(t *testing.T) {
 		"team.repositories":     {Forges: map[string]config.TeamForge{"github": {}}},
 		"host/owner/name":       {Repositories: repositories{"https://github.com/acme/shop": {}}},
 		"forges.work: set kind": {Repositories: all, Forges: map[string]config.TeamForge{"work": {}}},
-		"forges.gitea: set url": {Repositories: all, Forges: map[string]config.TeamForge{"gitea": {}}},
+		"forges.Gitea: set url": {Repositories: all, Forges: map[string]config.TeamForge{"Gitea": {}}},
 		"go together":           {Repositories: all, Forges: map[string]config.TeamForge{"github": {AppID: 1}}},
 		"no RSA private key":    {Repositories: all, Forges: map[string]config.TeamForge{"github": {AppID: 1, AppKeyFile: "team.go"}}},
 	} {

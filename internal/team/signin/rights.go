@@ -9,8 +9,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/tribunal-review/tribunal/internal/api"
-	"github.com/tribunal-review/tribunal/internal/textfile"
 	"github.com/tribunal-review/tribunal/internal/store"
+	"github.com/tribunal-review/tribunal/internal/textfile"
 )
 
 // ladder lists the rights, the least first.
@@ -23,11 +23,23 @@ func Matches(glob, name string) bool {
 
 // CheckGlob refuses what Matches could not read.
 func CheckGlob(glob string) error {
-	if strings.Contains(glob, "://") && !strings.HasPrefix(glob, subjectPrefix) {
+	if strings.Contains(glob, "://") {
 		return fmt.Errorf("%q is a URL: write a repository as host/owner/name", glob)
 	}
-	// A group's name may hold a backslash, which is written twice.
-	return textfile.CheckGlob(strings.ReplaceAll(glob, `\\`, "?"))
+	return textfile.CheckGlob(glob)
+}
+
+// checkPeople refuses a key of team.rights that could name nobody.
+func checkPeople(who string) error {
+	switch identity := exactly(who); {
+	case identity == subjectPrefix || identity == groupPrefix:
+		return fmt.Errorf("%q lacks a name after the colon", who)
+	case identity != "":
+		return nil
+	case strings.Contains(who, ":") || !strings.ContainsAny(who, "@*"):
+		return fmt.Errorf(`%q names nobody: write an email address, group:NAME, sub:ID or "*"`, who)
+	}
+	return textfile.CheckGlob(who)
 }
 
 // CheckGrants checks rights by repository.
@@ -84,10 +96,20 @@ const (
 	emailPrefix   = "email:"
 )
 
+// exactly is the subject or group that a key of team.rights names, if it is of that kind.
+// The kind may be in any letter case. The name is the provider's, and must be its very spelling.
+func exactly(who string) string {
+	kind, name, found := strings.Cut(who, ":")
+	if kind = strings.ToLower(kind) + ":"; !found || kind != subjectPrefix && kind != groupPrefix {
+		return ""
+	}
+	return kind + strings.TrimSpace(name)
+}
+
 // names reports whether a key of team.rights names an identity.
 func names(who, identity string) bool {
-	if strings.HasPrefix(who, subjectPrefix) || strings.HasPrefix(who, groupPrefix) {
-		return who == identity
+	if exact := exactly(who); exact != "" {
+		return exact == identity
 	}
 	address, isEmail := strings.CutPrefix(identity, emailPrefix)
 	return who == "*" || isEmail && Matches(who, address)

@@ -28,7 +28,7 @@ type Gate struct {
 // New checks the settings, and reads the identity provider's own where there is one.
 func New(ctx context.Context, st *store.Store, team config.Team, getenv func(string) string) (_ *Gate, err error) {
 	for who, grants := range team.Rights {
-		if err := errors.Join(CheckGlob(who), CheckGrants(grants)); err != nil {
+		if err := errors.Join(checkPeople(who), CheckGrants(grants)); err != nil {
 			return nil, fmt.Errorf("team.rights: %w", err)
 		}
 	}

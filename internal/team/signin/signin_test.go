@@ -55,7 +55,7 @@ func newPair(t *testing.T) *pair {
 		gate := must(New(t.Context(), p.store, config.Team{
 			URL: p.url, OIDC: &config.OIDC{Issuer: p.issuer.URL, ClientID: issuer.ClientID},
 			Rights: map[string]map[string]string{
-				"*@example.com": {"github.com/acme/*": "read"}, "group:shop": {"github.com/acme/shop": "triage"}, "sub:root": {"*": "admin"},
+				"*@example.com": {"github.com/acme/*": "read"}, "Group:shop": {"github.com/acme/shop": "triage"}, "sub:root": {"*": "admin"},
 			},
 		}, func(string) string { return issuer.ClientSecret }))
 		server := api.New(api.Options{Store: p.store, Authenticator: gate.Authenticator(nil)})
