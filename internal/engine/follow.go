@@ -27,6 +27,16 @@ type trail struct {
 	snap  *snapshot.Snapshot
 	// newFiles are those that a file which the head lacks may have become.
 	newFiles func() []newFile
+	// last is the file that was followed last: findings come file by file, from one goroutine.
+	last edit
+}
+
+// edit is how one version of a file became the snapshot's. Without the old version it has no hunks.
+type edit struct {
+	blob  string
+	file  sideFile
+	known bool
+	hunks []diff.Hunk
 }
 
 type newFile struct {
@@ -35,7 +45,7 @@ type newFile struct {
 }
 
 func newTrail(st *store.Store, snap *snapshot.Snapshot) *trail {
-	return &trail{st, snap, sync.OnceValue(func() (files []newFile) {
+	return &trail{store: st, snap: snap, newFiles: sync.OnceValue(func() (files []newFile) {
 		for _, f := range snap.Files {
 			if f.Excluded == "" && (f.Change == diff.Added || f.Change == diff.Renamed) {
 				files = append(files, newFile{f.Path, snap.BlobID(review.Head, f.Path), sync.OnceValue(func() *match.Text {
@@ -92,7 +102,12 @@ const (
 // old file is stored, else by what its excerpt shows around it, else by its quote alone.
 func (t *trail) followFinding(ctx context.Context, f *review.Finding) (review.Location, fate) {
 	at, lines, ok := t.reread(f.Location, f.Blob)
-	old, _ := t.store.Blob(ctx, f.Blob)
+	if file := (sideFile{at.Side, at.Path}); t.last.blob != f.Blob || t.last.file != file {
+		t.last = edit{blob: f.Blob, file: file}
+		if old, err := t.store.Blob(ctx, f.Blob); err == nil {
+			t.last.known, t.last.hunks = true, diff.Between(old, joinLines(lines))
+		}
+	}
 	switch {
 	case !ok:
 		return at, removed
@@ -100,8 +115,8 @@ func (t *trail) followFinding(ctx context.Context, f *review.Finding) (review.Lo
 		return shift(at, min(at.Line, 1)), removed
 	case at.Line == 0:
 		return at, stays
-	case old != nil:
-		return followLines(at, old, lines, f.Anchor == review.Stale)
+	case t.last.known:
+		return followLines(at, t.last.hunks, lines, f.Anchor == review.Stale)
 	case f.Excerpt != nil && f.Anchor != review.Stale:
 		spot := match.PinLines(f.Excerpt.Lines, at.Line-f.Excerpt.Start+1, at.Last()-f.Excerpt.Start+1)
 		spot.Line = at.Line
@@ -141,10 +156,9 @@ func followQuote(at review.Location, lines []string) (review.Location, fate) {
 	return at, rewritten
 }
 
-// followLines follows a location from an old text to new lines. Where its code is gone, it
+// followLines follows a location through hunks to new lines. Where its code is gone, it
 // returns the nearest place left. A stale location is such a place: its code can only come back.
-func followLines(at review.Location, old []byte, lines []string, stale bool) (review.Location, fate) {
-	hunks := diff.Between(old, joinLines(lines))
+func followLines(at review.Location, hunks []diff.Hunk, lines []string, stale bool) (review.Location, fate) {
 	near, kept := diff.Follow(hunks, at.Line)
 	last, lastKept := diff.Follow(hunks, at.Last())
 	if !stale && kept && lastKept && last-near == at.Last()-at.Line && !touches(hunks, near+1, last-1) {

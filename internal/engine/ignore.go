@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tribunal-review/tribunal/internal/diff"
 	"github.com/tribunal-review/tribunal/internal/match"
 	"github.com/tribunal-review/tribunal/internal/review"
 	"github.com/tribunal-review/tribunal/internal/store"
@@ -94,7 +95,7 @@ func placeWording(w review.Wording, base, head []string) match.Item {
 	inBase, baseFit := match.Seek(base, w.Quote, w.Spot)
 	if inBase > 0 && slices.Compare(baseFit, headFit) >= 0 {
 		at, _ := findQuote(match.NewText(base), review.Location{Line: inBase, Quote: w.Quote}, review.Base)
-		at, fate := followLines(at, joinLines(base), head, false)
+		at, fate := followLines(at, diff.Between(joinLines(base), joinLines(head)), head, false)
 		if inHead = at.Line; fate == removed {
 			inHead = 0
 		}

@@ -125,7 +125,12 @@ func (t *tx) save(r *review.Record, before stored) error {
 			return err
 		}
 	}
-	if doc, err = encode(run); err != nil {
+	kept := *run
+	if run.State == review.Underway {
+		// Until it ends, a run's gaps are all its work, hunk by hunk. Deciding derives them again.
+		kept.Gaps, kept.Coverage.Gaps = nil, []review.Gap{}
+	}
+	if doc, err = encode(kept); err != nil {
 		return err
 	}
 	if doc != before.run {

@@ -58,7 +58,7 @@ func (s *Store) CreateRun(ctx context.Context, r *review.Record) (runID string, 
 	return runID, created, nil
 }
 
-// Run reads a run as it was last decided.
+// Run reads a run as it was last decided. One that is under way lists no gaps; its Record does.
 func (s *Store) Run(ctx context.Context, id string) (review.Run, error) {
 	return s.look(ctx).run(id)
 }
