@@ -26,7 +26,7 @@ func (p *Pass) estimate(ctx context.Context) error {
 			group.Go(func() error {
 				l, _ := p.lens(a.Lens)
 				tasks[i] = p.findTask(ctx, w.Reviewer(), l)
-				hit, err := p.stored(ctx, p.key(w, p.byID[a.Shard], tasks[i]))
+				hit, err := p.stored(ctx, p.key(w, p.byID[a.Shard], tasks[i], a.Effort))
 				reused[i] = hit != nil
 				return err
 			})

@@ -47,7 +47,7 @@ func (r *round) findOne(ctx context.Context, w worker.Worker, pt *part, turn *tu
 	}
 	l, _ := r.lens(done.Assignment.Lens)
 	task := r.findTask(ctx, w.Reviewer(), l)
-	key := r.key(w, pt, task)
+	key := r.key(w, pt, task, done.Assignment.Effort)
 	result, err := r.stored(ctx, key)
 	if err != nil {
 		return err

@@ -175,3 +175,16 @@ func TestAMendedFindingDoesNotTakeItsNeighboursClaim(t *testing.T) {
 	}
 	expect(t, b.run(engine.Request{}, r), review.Blocked, "pay.py:5 confirmed still_present", "pay.py:4 resolved resolved")
 }
+
+func TestALensWithMoreEffortIsWorkedAgain(t *testing.T) {
+	b, r := payBench(t), named("a")
+	for i, c := range []struct {
+		effort string
+		calls  int
+	}{{"low", 2}, {"low", 0}, {"high", 1}} {
+		run := b.run(engine.Request{Lenses: []review.Lens{{ID: "security", Brief: "Find holes.", Effort: c.effort}}}, r).Run
+		if run.Usage.Calls != c.calls || run.Estimate.Reused != 2-c.calls {
+			t.Errorf("run %d made %d calls, and expected to reuse %d results", i, run.Usage.Calls, run.Estimate.Reused)
+		}
+	}
+}
