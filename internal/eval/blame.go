@@ -61,16 +61,22 @@ type origin struct {
 	review.Location
 }
 
-// blame traces lines of a file's base, past changes of spacing and moves within the file.
-func (t *tracer) blame(ctx context.Context, parent string, f *diff.File, numbers []int) ([]origin, error) {
+// blame traces lines of a file as they were before a fix, past changes of spacing and moves within the file.
+// Unless the fix names a culprit it stops at what is stale, so that its cost does not grow with the history.
+func (t *tracer) blame(ctx context.Context, fix commit, f *diff.File, numbers []int) ([]origin, error) {
 	if len(numbers) == 0 {
 		return nil, nil
 	}
 	args := []string{"blame", "--line-porcelain", "--no-textconv", "--no-ignore-revs-file", "-w", "-M"}
+	var oldest int64
+	if !accusation().MatchString(fix.message) && !accusedPull().MatchString(fix.message) {
+		oldest = max(fix.at.Add(-stale).Unix(), 0)
+	}
+	args = append(args, fmt.Sprintf("--max-age=%d", oldest))
 	for _, n := range numbers {
 		args = append(args, fmt.Sprintf("-L%d,+1", n))
 	}
-	out, err := t.repo.Run(ctx, append(args, parent, "--", f.BasePath())...)
+	out, err := t.repo.Run(ctx, append(args, fix.parents[0], "--", f.BasePath())...)
 	var origins []origin
 	var o origin
 	for line := range strings.SplitSeq(string(out), "\n") {
@@ -82,6 +88,10 @@ func (t *tracer) blame(ctx context.Context, parent string, f *diff.File, numbers
 			number, _, _ := strings.Cut(value, " ")
 			o.commit = key
 			o.Line, _ = strconv.Atoi(number)
+		case key == "committer-time":
+			if seconds, _ := strconv.ParseInt(value, 10, 64); seconds < oldest {
+				return nil, tooLate
+			}
 		case key == "filename":
 			o.Path = value
 			if unquoted, err := strconv.Unquote(value); err == nil {

@@ -140,7 +140,7 @@ func (t *tracer) followFix(ctx context.Context, fix commit) (lead, error) {
 // author names the one commit that wrote all the picked lines of the files that a fix changes.
 func (t *tracer) author(ctx context.Context, fix commit, files []*diff.File, pick func(*diff.File) []int) (found lead, err error) {
 	for _, f := range files {
-		origins, err := t.blame(ctx, fix.parents[0], f, pick(f))
+		origins, err := t.blame(ctx, fix, f, pick(f))
 		if err != nil {
 			return lead{}, err
 		}
@@ -217,7 +217,7 @@ func (t *tracer) change(ctx context.Context, revision string) (commit, git.Patch
 
 // aside matches what is not the product's own source: settings, build scripts, notices, tests' helpers and copies.
 var aside = pattern(`(?i)(^|/)(\.[^/]*|go\.mod|[^/]*\.(cfg|ini|json|toml|xml|ya?ml|cmake|gradle(\.kts)?|gemspec|am|ac|in|rdoc|pod)|readme[^/]*|` +
-	`(make|rake|gem)file|licen[cs]e|copying|notice|authors|change(s|log)|version)$|^\.github/|(^|/)(testing|docs?|vendor|node_modules|third_party)/`)
+	`(make|rake|gem)file|licen[cs]e|copying|notice|authors|change(s|log)|version)$|^\.github/|(^|/)(testing|docs?|changelog[^/]*|vendor|node_modules|third_party)/`)
 
 // source picks the code outside tests, if it is little enough.
 func source(changed git.Patches, maxLines int) ([]*diff.File, error) {
