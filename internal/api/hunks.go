@@ -1,7 +1,6 @@
 package api
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/tribunal-review/tribunal/internal/diff"
 	"github.com/tribunal-review/tribunal/internal/review"
+	"github.com/tribunal-review/tribunal/internal/snapshot"
 	"github.com/tribunal-review/tribunal/internal/store"
 )
 
@@ -63,15 +63,11 @@ func listHunks(ctx context.Context, c *Call, in HunkQuery) (HunkList, error) {
 	readers, room := r.Readers(), cmp.Or(in.Lines, 2000)
 	for _, change := range changes {
 		file := FileHunks{File: change.File, Hunks: []Hunk{}}
-		var hunks []diff.Hunk
-		if room >= 0 && change.hunks != nil && err == nil {
-			hunks, err = change.hunks()
-		}
-		for _, h := range hunks {
+		for _, h := range change.hunks {
 			room -= len(h.Lines)
 		}
 		if file.Deferred = room < 0 && in.Path == ""; !file.Deferred {
-			for _, h := range hunks {
+			for _, h := range change.hunks {
 				file.Hunks = append(file.Hunks, showHunk(h, hunkReaders(r.Plan.Ledger, readers, file.Path, h)))
 			}
 		}
@@ -104,54 +100,29 @@ func hunkReaders(ledger []review.Hunk, byShard map[string][]string, path string,
 	return readers
 }
 
-// fileChange is a file whose hunks are parsed only if they are shown.
 type fileChange struct {
 	review.File
-	hunks func() ([]diff.Hunk, error)
+	hunks []diff.Hunk
 }
 
 // changes reads the stored patch, so it needs no repository.
 func (c *Call) changes(ctx context.Context, plan *review.Plan, wanted func(review.File) bool) (changes []fileChange, err error) {
-	var patch []byte
+	var files []*diff.File
 	if plan.PatchBlob != "" {
-		if patch, err = c.Store.Blob(ctx, plan.PatchBlob); err != nil {
+		if files, err = snapshot.ReadPatch(plan.PatchBlob, func(id string) ([]byte, error) { return c.Store.Blob(ctx, id) }); err != nil {
 			return nil, err
 		}
 	}
-	sections := byNames(patch)
+	hunks := make(map[string][]diff.Hunk, len(files))
+	for _, f := range files {
+		hunks[f.Path] = append(hunks[f.Path], f.Hunks...)
+	}
 	for _, f := range plan.Files {
 		if wanted(f) {
-			changes = append(changes, fileChange{f, func() ([]diff.Hunk, error) { return hunksOf(f, sections) }})
+			changes = append(changes, fileChange{f, hunks[f.Path]})
 		}
 	}
 	return changes, nil
-}
-
-const sectionStart = "diff --git "
-
-// byNames cuts what diff.Format wrote into its files, keyed by the names in each one's first line.
-func byNames(patch []byte) map[string][][]byte {
-	sections := map[string][][]byte{}
-	for section := range bytes.SplitSeq(bytes.TrimPrefix(patch, []byte(sectionStart)), []byte("\n"+sectionStart)) {
-		names, _, _ := bytes.Cut(section, []byte("\n"))
-		sections[string(names)] = append(sections[string(names)], bytes.TrimSuffix(section, []byte("\n")))
-	}
-	return sections
-}
-
-func hunksOf(f review.File, sections map[string][][]byte) (hunks []diff.Hunk, err error) {
-	for _, section := range sections[diff.Quote("a/"+cmp.Or(f.OldPath, f.Path))+" "+diff.Quote("b/"+f.Path)] {
-		files, err := diff.Sections(sectionStart + string(section) + "\n")
-		if err != nil {
-			return nil, err
-		}
-		for _, parsed := range files {
-			if parsed.Path == f.Path {
-				hunks = append(hunks, parsed.Hunks...)
-			}
-		}
-	}
-	return hunks, nil
 }
 
 // changesSince compares the two runs' heads. A file of which a version was not
@@ -203,10 +174,8 @@ func (c *Call) compare(ctx context.Context, from string, change *fileChange) (er
 			return err
 		}
 	}
-	compared := diff.File{Hunks: diff.Compare(texts[0], texts[1])}
-	change.hunks = func() ([]diff.Hunk, error) { return compared.Hunks, nil }
-	change.BaseBlob, change.Change = from, string(diff.Modified)
-	change.Added, change.Removed = compared.Count()
+	change.hunks, change.BaseBlob, change.Change = diff.Compare(texts[0], texts[1]), from, string(diff.Modified)
+	change.Added, change.Removed = (&diff.File{Hunks: change.hunks}).Count()
 	if from == "" {
 		change.Change = string(diff.Added)
 	} else if change.HeadBlob == "" {

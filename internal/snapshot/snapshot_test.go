@@ -214,11 +214,12 @@ func TestStoredSnapshot(t *testing.T) {
 	prune(true, 0)
 	r.Write("a", "later\n")
 
+	patchID := review.Hash(string(first.Patch()))
 	open := func() *snapshot.Snapshot {
 		s, err := snapshot.Open(t.Context(), snapshot.Stored{
-			Snapshot: first.Snapshot, Plan: &review.Plan{Files: first.Ledger(), PatchBlob: "patch"}, Dir: r.Dir, Env: r.Env, StateDir: state,
+			Snapshot: first.Snapshot, Plan: &review.Plan{Files: first.Ledger(), PatchBlob: patchID}, Dir: r.Dir, Env: r.Env, StateDir: state,
 			Blob: func(id string) ([]byte, error) {
-				if id == "patch" {
+				if id == patchID {
 					return first.Patch(), nil
 				}
 				return nil, fs.ErrNotExist

@@ -97,17 +97,13 @@ func (s *Snapshot) restore(planned []review.File, withHunks []*diff.File) {
 	s.setFiles(files)
 }
 
-func (s *Snapshot) restorePatch(stored Stored) error {
+func (s *Snapshot) restorePatch(stored Stored) (err error) {
 	if stored.Plan == nil || stored.Blob == nil {
 		return fs.ErrNotExist
 	}
 	var sections []*diff.File
 	if len(stored.Plan.Files) > 0 {
-		patch, err := stored.Blob(stored.Plan.PatchBlob)
-		if err != nil {
-			return err
-		}
-		if sections, err = diff.Sections(string(patch)); err != nil {
+		if sections, err = ReadPatch(stored.Plan.PatchBlob, stored.Blob); err != nil {
 			return err
 		}
 	}

@@ -43,6 +43,9 @@ func MatchGlob(glob, name string) bool {
 	if glob = strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/"); glob == "" || glob == "." {
 		return true
 	}
+	if !mayMatch(glob, name) {
+		return false
+	}
 	for part := name; part != "." && part != "/"; part = path.Dir(part) {
 		// A name such as [id].tsx is also taken as it stands.
 		if glob == part || doublestar.MatchUnvalidated(glob, part) || anywhere && doublestar.MatchUnvalidated(glob, path.Base(part)) {
@@ -50,6 +53,23 @@ func MatchGlob(glob, name string) bool {
 		}
 	}
 	return false
+}
+
+// mayMatch rules out, far quicker than matching does, a name that lacks one of the glob's plain words.
+func mayMatch(glob, name string) bool {
+	start := 0
+	for i := range len(glob) {
+		switch glob[i] {
+		case '[', '{', '\\':
+			return strings.Contains(name, glob[start:i])
+		case '*', '?', '/':
+			if !strings.Contains(name, glob[start:i]) {
+				return false
+			}
+			start = i + 1
+		}
+	}
+	return strings.Contains(name, glob[start:])
 }
 
 // combinations is an upper bound on the globs that the braces stand for.
