@@ -68,7 +68,9 @@ func (t *tx) addCandidates(assignmentID string, candidates []review.Candidate) e
 		if err != nil {
 			return err
 		}
-		if err := t.exec(`INSERT INTO candidates (assignment_id, digest, doc) VALUES (?, ?, ?)`, assignmentID, digestOf(doc), doc); err != nil {
+		err = t.exec(`INSERT INTO candidates (run_id, assignment_id, digest, doc) VALUES ((SELECT run_id FROM assignments WHERE id = ?), ?, ?, ?)`,
+			assignmentID, assignmentID, digestOf(doc), doc)
+		if err != nil {
 			return err
 		}
 	}
@@ -77,5 +79,5 @@ func (t *tx) addCandidates(assignmentID string, candidates []review.Candidate) e
 
 // LatestCandidate is a number that grows whenever a run gets a candidate, or a new version of one.
 func (s *Store) LatestCandidate(ctx context.Context, runID string) (int64, error) {
-	return value[int64](s.look(ctx), `SELECT coalesce(max(c.seq), 0) FROM candidates c JOIN assignments a ON a.id = c.assignment_id WHERE a.run_id = ?`, runID)
+	return value[int64](s.look(ctx), `SELECT coalesce(max(seq), 0) FROM candidates WHERE run_id = ?`, runID)
 }

@@ -47,8 +47,12 @@ func MatchGlob(glob, name string) bool {
 		return false
 	}
 	for part := name; part != "." && part != "/"; part = path.Dir(part) {
+		subject := part
+		if anywhere {
+			subject = path.Base(part)
+		}
 		// A name such as [id].tsx is also taken as it stands.
-		if glob == part || doublestar.MatchUnvalidated(glob, part) || anywhere && doublestar.MatchUnvalidated(glob, path.Base(part)) {
+		if glob == part || doublestar.MatchUnvalidated(glob, subject) {
 			return true
 		}
 	}

@@ -49,11 +49,13 @@ CREATE TABLE traces (assignment_id {KEY} PRIMARY KEY REFERENCES assignments ON D
 
 CREATE TABLE candidates (
   seq {SERIAL},
+  run_id {KEY} NOT NULL,
   assignment_id {KEY} NOT NULL REFERENCES assignments ON DELETE CASCADE,
   digest {KEY} NOT NULL,
   doc TEXT NOT NULL
 );
 CREATE INDEX candidates_by_assignment ON candidates (assignment_id, digest);
+CREATE INDEX candidates_by_run ON candidates (run_id, seq);
 
 -- A finding that is open or marked outlives its run.
 CREATE TABLE findings (
