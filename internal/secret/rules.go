@@ -67,9 +67,21 @@ type keyword struct {
 
 type ruleSet struct {
 	allowlist allowlist
-	// byStart holds the keywords by their first two bytes, in lower case; starts says which it holds.
+	// byStart holds the keywords by the startKey of their first three bytes; starts says which it holds.
 	byStart map[uint16][]keyword
 	starts  [1 << 16]bool
+}
+
+// startKey appends a byte's low five bits, which are the same in either letter case, to those of the two before it.
+func startKey(before uint16, c byte) uint16 { return before<<5&0x7fff | uint16(c&31) }
+
+func (set *ruleSet) add(k keyword) {
+	pair := startKey(startKey(0, k.text[0]), k.text[1])
+	for third := range byte(32) {
+		if key := startKey(pair, third); len(k.text) == 2 || k.text[2]&31 == third {
+			set.byStart[key], set.starts[key] = append(set.byStart[key], k), true
+		}
+	}
 }
 
 var rules = sync.OnceValue(func() *ruleSet {
@@ -97,8 +109,7 @@ var rules = sync.OnceValue(func() *ruleSet {
 			r.Allowlists[i].prepare()
 		}
 		for _, word := range r.Keywords {
-			start := uint16(word[0])<<8 | uint16(word[1])
-			set.byStart[start], set.starts[start] = append(set.byStart[start], keyword{word, r}), true
+			set.add(keyword{word, r})
 		}
 	}
 	return set

@@ -57,13 +57,14 @@ func (set *ruleSet) scan(path, line string) []span {
 // windows finds each rule's keywords, and returns the text around them.
 func (set *ruleSet) windows(line string) []window {
 	var windows []window
-	var pair uint16
+	var key uint16
+	// A keyword of two bytes that ends the line has no secret after it.
 	for i := range len(line) {
-		if pair = pair<<8 | uint16(lower(line[i])); !set.starts[pair] {
+		if key = startKey(key, line[i]); !set.starts[key] || i < 2 {
 			continue
 		}
-		at := i - 1
-		for _, k := range set.byStart[pair] {
+		at := i - 2
+		for _, k := range set.byStart[key] {
 			if len(line)-at < len(k.text) || !strings.EqualFold(line[at:at+len(k.text)], k.text) || !k.promising(line, at) {
 				continue
 			}

@@ -3,6 +3,7 @@ package secret
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -41,6 +42,18 @@ func TestEveryRuleCompiles(t *testing.T) {
 	}
 	if len(seen) < 200 {
 		t.Errorf("only %d rules were loaded", len(seen))
+	}
+}
+
+func TestEveryKeywordIsSeenInEitherCaseAndAnywhere(t *testing.T) {
+	for _, keywords := range rules().byStart {
+		for _, k := range keywords {
+			for _, line := range []string{k.text, "x " + strings.ToUpper(k.text)} {
+				if !slices.ContainsFunc(rules().windows(line+random(30)+"1"), func(w window) bool { return w.rule == k.rule }) {
+					t.Errorf("rule %s does not see %q", k.rule.ID, line)
+				}
+			}
+		}
 	}
 }
 
