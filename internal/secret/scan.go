@@ -98,7 +98,7 @@ func (k keyword) promising(line string, at int) bool {
 		// The value must be random enough to be a key, and gitleaks allows any that is all letters.
 		return hasValue(line[at:min(at+reachAfter/2, len(line))])
 	case len(k.text) == 2:
-		return run(line[at:min(at+reachAfter, len(line))], isValue) >= 20
+		return run(line[at:min(at+reachAfter, len(line))], func(c byte) bool { return isValue(c) || c == '~' }) >= 20
 	}
 	return true
 }

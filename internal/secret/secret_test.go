@@ -65,6 +65,7 @@ func TestSecretsOnOneLine(t *testing.T) {
 		{`<k>%s</k>`, "sk_live_" + random(24), "stripe-access-token true"},
 		{`x = "%s"`, "sk_test_" + random(24), "stripe-access-token false"},
 		{`x = "%s"`, "sk-ant-api03-" + random(40), "model-api-key false"},
+		{`login(id, "%s")`, "abc8Q~" + random(16) + "~" + random(17), "azure-ad-client-secret false"},
 		{`db_password = "%s"`, random(24), "generic-api-key false"},
 		{`dsn = "postgres://app:%s@db/app"`, "hunter2!", "url-password false"},
 		{`"Authorization": "Bearer %s"`, random(30), "bearer-token false"},
