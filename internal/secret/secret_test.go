@@ -57,6 +57,38 @@ func TestEveryKeywordIsSeenInEitherCaseAndAnywhere(t *testing.T) {
 	}
 }
 
+// The windows are only a short cut: one of them must hold whatever a rule's own pattern describes.
+func TestNoRuleIsCutOffByItsWindows(t *testing.T) {
+	seen := map[*rule]bool{}
+	for _, keywords := range rules().byStart {
+		for _, k := range keywords {
+			if seen[k.rule] || k.rule.ID == Generic {
+				continue
+			}
+			seen[k.rule] = true
+			examples := rapid.StringMatching(k.rule.pattern().String())
+			for seed := range 3 {
+				line := examples.Example(seed)
+				found := slices.ContainsFunc(rules().windows(line), func(w window) bool {
+					return w.rule == k.rule && k.rule.pattern().MatchString(line[w.start:w.end])
+				})
+				// A pattern that ignores case also gives letters outside ASCII, which no keyword has.
+				hasKeyword := slices.ContainsFunc(k.rule.Keywords, func(word string) bool { return strings.Contains(strings.Map(asciiLower, line), word) })
+				if hasKeyword && !found {
+					t.Errorf("rule %s misses %q", k.rule.ID, line)
+				}
+			}
+		}
+	}
+}
+
+func asciiLower(r rune) rune {
+	if r < 128 {
+		return rune(lower(byte(r)))
+	}
+	return r
+}
+
 func TestSecretsOnOneLine(t *testing.T) {
 	for _, c := range []struct{ line, secret, want string }{
 		{`token := "%s" // gitleaks:allow`, "ghp_" + random(36), "github-pat true"},
