@@ -94,7 +94,13 @@ type diffLine struct{ hunk, old, new int }
 func (s *Server) diffLines(pull *Pull, head, path string) (lines []diffLine) {
 	var at diffLine
 	inFile := false
-	for line := range strings.SplitSeq(s.run("-c", "core.quotePath=false", "diff", "--text", "--find-renames", pull.Base+"..."+head), "\n") {
+	commits := s.commit(pull.Base) + "..." + s.commit(head)
+	text, known := s.diffs.Load(commits)
+	if !known {
+		text = s.run("-c", "core.quotePath=false", "diff", "--text", "--find-renames", commits)
+		s.diffs.Store(commits, text)
+	}
+	for line := range strings.SplitSeq(text.(string), "\n") {
 		switch {
 		case strings.HasPrefix(line, "diff --git "):
 			inFile, at = strings.HasSuffix(line, " b/"+path), diffLine{}

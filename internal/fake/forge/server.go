@@ -52,6 +52,8 @@ type Server struct {
 	t   T
 	git string
 	api *http.ServeMux
+	// diffs holds the diff of each pair of commits that was asked for.
+	diffs sync.Map
 
 	mu       sync.Mutex
 	dir      string
