@@ -22,8 +22,13 @@ func parse(t interface{ Fatalf(string, ...any) }, patch string) []*diff.File {
 	return files
 }
 
-func TestSpaceAfterAPlainNameIsNoPartOfIt(t *testing.T) {
-	for names, want := range map[string]string{"--- a/x.md \n+++ b/x.md  \r\n": "x.md", "--- a/x \t\n+++ b/x \t\n": "x "} {
+func TestSpaceAfterANameIsNoPartOfIt(t *testing.T) {
+	for names, want := range map[string]string{
+		"--- a/x.md \n+++ b/x.md  \r\n": "x.md",
+		"--- a/x \t\n+++ b/x \t\n":      "x ",
+		"diff --git a/x.md b/x.md  \nindex 12..34 100644 \n--- a/x.md \n+++ b/x.md \n": "x.md",
+		"diff --git a/x  b/x \nindex 12..34 100644\n--- a/x \t\n+++ b/x \t\n":          "x ",
+	} {
 		if got := parse(t, names+"@@ -1 +1 @@\n-a\n+b\n")[0].Path; got != want {
 			t.Errorf("%q names %q, want %q", names, got, want)
 		}

@@ -144,10 +144,10 @@ func splitNames(names string) (oldName, newName string) {
 	if quoted, err := strconv.QuotedPrefix(names); err == nil && names[0] == '"' {
 		return unquote(quoted), unquote(strings.TrimPrefix(names[len(quoted):], " "))
 	}
-	if half := len(names) / 2; len(names)%2 == 1 && names[half] == ' ' {
-		oldName, newName = names[:half], names[half+1:]
-		if path.Base(oldName) == path.Base(newName) {
-			return oldName, newName
+	// Space at the end is part of a name only if both names have it.
+	for _, both := range []string{names, strings.TrimRight(names, " ")} {
+		if half := len(both) / 2; len(both)%2 == 1 && both[half] == ' ' && path.Base(both[:half]) == path.Base(both[half+1:]) {
+			return both[:half], both[half+1:]
 		}
 	}
 	if i := max(strings.Index(names, " b/"), strings.Index(names, ` "`)); i >= 0 {
