@@ -68,7 +68,9 @@ func TestRealEscapeKeepsADismissalsNoteForItsFinding(t *testing.T) {
 	b.press(kb.Escape)
 	b.misses("dialog", "")
 	b.press("kd2")
-	b.stored("SQL text", func(f review.Finding) bool { return f.Triage.Dismissed != nil && f.Triage.Dismissed.Note == "Only we call it" })
+	b.stored("SQL text", func(f review.Finding) bool {
+		return f.Triage.Dismissed != nil && f.Triage.Dismissed.Note == "Only we call it"
+	})
 }
 
 func TestRealFieldsAndLinesTakeCannedRequests(t *testing.T) {
