@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/tribunal-review/tribunal/internal/review"
 	"github.com/tribunal-review/tribunal/internal/secret"
@@ -33,8 +34,11 @@ func (t *Text) Lines(start, end int) []string {
 		}
 		t.starts = append(t.starts, t.starts[len(t.starts)-1]+int32(len(line)))
 	}
-	var lines []string
-	for number := max(start, 1); number < len(t.starts) && (end <= 0 || number <= end); number++ {
+	if start = max(start, 1); end <= 0 || end >= len(t.starts) {
+		end = len(t.starts) - 1
+	}
+	lines := slices.Grow([]string(nil), max(end-start+1, 0))
+	for number := start; number <= end; number++ {
 		masked, _ := t.mask.Line(number, string(trimEnding(t.data[t.starts[number-1]:t.starts[number]])))
 		lines = append(lines, readable(masked))
 	}

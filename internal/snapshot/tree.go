@@ -92,7 +92,7 @@ func (t *tree) overlay(files map[string]git.Entry, read func(id string) ([]byte,
 }
 
 // cacheBytes bounds each of a cache's two generations.
-const cacheBytes = 6 << 20
+const cacheBytes = 3 << 20
 
 // cache keeps recently read files by id. When the young generation is full, the old one is dropped.
 type cache struct {
