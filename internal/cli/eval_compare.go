@@ -19,7 +19,6 @@ const maxResultsBytes = 128 << 20
 
 type evalCompareOptions struct {
 	ratchet, asJSON bool
-	seed            uint64
 }
 
 func newEvalCompareCommand(app *App) *cobra.Command {
@@ -36,7 +35,6 @@ false alarms than chance explains, and 3 where the results cannot vouch for B.`,
 		RunE:    func(_ *cobra.Command, args []string) error { return o.run(app, args[0], args[1]) },
 	}
 	cmd.Flags().BoolVar(&o.ratchet, "ratchet", false, "Fail on a real drop.")
-	cmd.Flags().Uint64Var(&o.seed, "seed", 1, "Seed the permutation test with `N`.")
 	cmd.Flags().BoolVar(&o.asJSON, "json", false, "Print one JSON document.")
 	return cmd
 }
@@ -47,7 +45,10 @@ func (o *evalCompareOptions) run(app *App, pathA, pathB string) error {
 	if err := errors.Join(errA, errB); err != nil {
 		return fmt.Errorf("%w; give two files that tribunal eval run --out wrote", err)
 	}
-	comparison, err := eval.Compare(a, b, o.seed)
+	comparison, err := eval.Compare(a, b)
+	if o.ratchet && errors.Is(err, eval.ErrUnpaired) {
+		return exitError{exitIncomplete, fmt.Errorf("the ratchet cannot vouch for B: %w", err)}
+	}
 	if err != nil {
 		return fmt.Errorf("compare %s with %s: %w", pathA, pathB, err)
 	}

@@ -57,7 +57,7 @@ func studentT(freedom int) float64 {
 
 // chance is the one-sided p-value of a permutation test: if A and B are alike,
 // each case's trials could as well have been dealt out between them any other way.
-func chance(samples []sample, seed uint64) float64 {
+func chance(samples []sample) float64 {
 	var observed float64
 	var hands []sample
 	for _, s := range samples {
@@ -66,7 +66,7 @@ func chance(samples []sample, seed uint64) float64 {
 			observed, hands = observed+s.difference(), append(hands, sample{pool[:len(s.a)], pool[len(s.a):]})
 		}
 	}
-	random := rand.New(rand.NewPCG(seed, 2))
+	random := rand.New(rand.NewPCG(1, 2))
 	direction, asLarge := math.Copysign(1, observed), 1
 	for range deals {
 		var dealt float64

@@ -19,7 +19,6 @@ type Comparison struct {
 	// IncompleteA and IncompleteB count the trials that have no score.
 	IncompleteA int          `json:"incomplete_in_a"`
 	IncompleteB int          `json:"incomplete_in_b"`
-	Seed        uint64       `json:"seed"`
 	Differences []Difference `json:"differences"`
 }
 
@@ -61,6 +60,8 @@ type measure struct {
 	applies func(Trial) bool
 	of      func(*Score) float64
 	format  func(float64) string
+	// grain is the largest difference that prints as zero, and so counts as none.
+	grain float64
 	// share says that the number lies between 0 and 1.
 	share        bool
 	moreIsBetter bool
@@ -78,17 +79,20 @@ func measures() []measure {
 		{name: "lost_to_verifier", label: "lost to the verifier", applies: faulty, of: share(Lost), format: percent, share: true},
 		{name: "other_findings", label: "other findings per case", applies: faulty, of: func(s *Score) float64 { return float64(s.Others) }, format: decimal},
 		{name: "cost_usd", label: "cost per case", applies: func(t Trial) bool { return t.Panel.UnpricedCalls == 0 },
-			of: func(s *Score) float64 { return s.CostUSD }, format: report.Dollars},
-		{name: "seconds", label: "time per case", applies: func(Trial) bool { return true }, of: func(s *Score) float64 { return s.Seconds }, format: report.Duration},
+			of: func(s *Score) float64 { return s.CostUSD }, format: report.Dollars, grain: 0.00005},
+		{name: "seconds", label: "time per case", applies: func(Trial) bool { return true }, of: func(s *Score) float64 { return s.Seconds }, format: report.Duration, grain: 0.05},
 	}
 }
 
-// Compare pairs two evaluations case by case. The same seed gives the same result.
-func Compare(a, b *Results, seed uint64) (*Comparison, error) {
+// ErrUnpaired says that two evaluations have nothing to compare.
+var ErrUnpaired = errors.New("no case was scored in both; evaluate the same cases, to the end")
+
+// Compare pairs two evaluations case by case. The same two always give the same result.
+func Compare(a, b *Results) (*Comparison, error) {
 	if a.Setup.MatchJudge != b.Setup.MatchJudge {
 		return nil, errors.New("the two were scored with different --match-judge settings; run one again with the other's, which repeats no review")
 	}
-	c := &Comparison{Schema: report.Schema, Seed: seed, OnlyA: []string{}, OnlyB: []string{}}
+	c := &Comparison{Schema: report.Schema, OnlyA: []string{}, OnlyB: []string{}}
 	ofA, ofB := byCase(a), byCase(b)
 	c.IncompleteA, c.IncompleteB = a.unscored(), b.unscored()
 	var paired []string
@@ -105,7 +109,7 @@ func Compare(a, b *Results, seed uint64) (*Comparison, error) {
 		}
 	}
 	if c.Paired = len(paired); c.Paired == 0 {
-		return nil, errors.New("no case was scored in both; evaluate the same cases, to the end")
+		return nil, ErrUnpaired
 	}
 	for _, m := range measures() {
 		var samples []sample
@@ -115,7 +119,7 @@ func Compare(a, b *Results, seed uint64) (*Comparison, error) {
 			}
 		}
 		if len(samples) > 0 {
-			c.Differences = append(c.Differences, m.compare(samples, seed))
+			c.Differences = append(c.Differences, m.compare(samples))
 		}
 	}
 	return c, nil
@@ -158,14 +162,14 @@ const (
 
 // compare calls a difference real only where the interval, which asks whether it would
 // hold on other cases, and the permutation test, which asks whether on other trials, agree.
-func (m measure) compare(samples []sample, seed uint64) Difference {
+func (m measure) compare(samples []sample) Difference {
 	d := Difference{Measure: m.name, Cases: len(samples), Gated: m.gated, Trend: Noise, measure: m}
 	for _, s := range samples {
 		d.A, d.B = d.A+mean(s.a), d.B+mean(s.b)
 	}
 	d.A, d.B = d.A/float64(d.Cases), d.B/float64(d.Cases)
 	d.Difference = d.B - d.A
-	d.P = chance(samples, seed)
+	d.P = chance(samples)
 	var half float64
 	if d.Cases > 1 {
 		half = margin(samples, d.Difference)
@@ -176,7 +180,7 @@ func (m measure) compare(samples []sample, seed uint64) Difference {
 		d.Low, d.High = new(max(d.Difference-half, -1)), new(min(d.Difference+half, 1))
 	}
 	switch apart, hopeless := math.Abs(d.Difference) > half+rounding, leastChance(samples) > significance; {
-	case math.Abs(d.Difference) <= rounding:
+	case math.Abs(d.Difference) <= m.grain+rounding:
 	case hopeless && (apart || d.P <= suspicious), d.Low == nil, !apart && d.P <= significance && d.Cases < fewCases:
 		d.Trend = TooFew
 	case !apart, d.P > significance:

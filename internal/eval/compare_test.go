@@ -37,7 +37,7 @@ func recallOf(a, b *Results) Difference {
 	for i, trial := range a.Trials[:len(ofB)] {
 		samples[i] = sample{recall.values(ofA[trial.Case]), recall.values(ofB[trial.Case])}
 	}
-	return recall.compare(samples, 1)
+	return recall.compare(samples)
 }
 
 func TestTheRatchetFailsOnADropAndSeldomOnNoise(t *testing.T) {
@@ -82,15 +82,31 @@ func TestIntervalsAreStudents(t *testing.T) {
 	}
 	// The differences 1, 2 and 6 have the mean 3, and the standard error of the root of 7/3.
 	samples := []sample{{[]float64{0}, []float64{1}}, {[]float64{1, 3}, []float64{4}}, {[]float64{0}, []float64{5, 7}}}
-	if d := (measure{}).compare(samples, 1); math.Abs(*d.Low+3.572) > 0.001 || math.Abs(*d.High-9.572) > 0.001 {
+	if d := (measure{}).compare(samples); math.Abs(*d.Low+3.572) > 0.001 || math.Abs(*d.High-9.572) > 0.001 {
 		t.Errorf("%g to %g", *d.Low, *d.High)
 	}
 	same := []sample{{[]float64{1}, []float64{1}}, {[]float64{0}, []float64{0}}}
-	if d := (measure{share: true}).compare(same, 1); *d.High < 0.8 || d.Trend != Noise {
+	if d := (measure{share: true}).compare(same); *d.High < 0.8 || d.Trend != Noise {
 		t.Errorf("two equal trials rule out a difference over %g", *d.High)
 	}
-	if d := (measure{}).compare(samples[:1], 1); d.Low != nil || d.Trend != TooFew {
+	if d := (measure{}).compare(samples[:1]); d.Low != nil || d.Trend != TooFew {
 		t.Errorf("one case gives %+v", d)
+	}
+}
+
+func TestADifferenceThatPrintsAsZeroIsNone(t *testing.T) {
+	costing := func(usd float64) *Results {
+		r := simulate(rand.New(rand.NewPCG(1, 1)), make([]float64, 30), 1, 1)
+		for _, trial := range r.Trials {
+			trial.Panel.CostUSD = usd
+		}
+		return r
+	}
+	for usd, want := range map[float64]Trend{0.010001: Noise, 0.0101: Worse} {
+		differences := must(Compare(costing(0.01), costing(usd))).Differences
+		if d := differences[slices.IndexFunc(differences, func(d Difference) bool { return d.Measure == "cost_usd" })]; d.Trend != want {
+			t.Errorf("$%g beside $0.01 is %s, want %s", usd, d.Trend, want)
+		}
 	}
 }
 
@@ -99,7 +115,7 @@ func TestComparisonProperties(t *testing.T) {
 		chances := rapid.SliceOfN(rapid.Float64Range(0, 1), 1, 8).Draw(t, "chances")
 		repeats, random := rapid.IntRange(1, 2).Draw(t, "repeats"), rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 		a, b := simulate(random, chances, repeats, 1), simulate(random, chances, repeats, 1)
-		c := must(Compare(a, b, 1))
+		c := must(Compare(a, b))
 		d := c.Differences[0]
 		if *d.Low > d.Difference+rounding || *d.High < d.Difference-rounding {
 			t.Fatalf("the interval leaves out the difference: %+v", d)
@@ -108,7 +124,7 @@ func TestComparisonProperties(t *testing.T) {
 			t.Fatalf("the ratchet fails with no drop: %+v", d)
 		}
 		random.Shuffle(len(chances), func(i, j int) { b.Trials[i], b.Trials[j] = b.Trials[j], b.Trials[i] })
-		if again := must(Compare(a, b, 1)).Differences[0]; *again.Low != *d.Low || *again.High != *d.High || again.P != d.P {
+		if again := must(Compare(a, b)).Differences[0]; *again.Low != *d.Low || *again.High != *d.High || again.P != d.P {
 			t.Fatalf("the order of cases changed %+v to %+v", d, again)
 		}
 		if drops(a, a) {
@@ -154,7 +170,7 @@ func TestTheRatchetVouchesOnlyForWhatItSaw(t *testing.T) {
 		"an unfinished A":    {unfinished, all(8, 1), [2]int{0, 1}},
 		"another case":       {all(8, 1), relabelled, [2]int{0, 1}},
 	} {
-		failed, doubts := must(Compare(test.a, test.b, 1)).Ratchet()
+		failed, doubts := must(Compare(test.a, test.b)).Ratchet()
 		if got := [2]int{len(failed), len(doubts)}; got != test.want {
 			t.Errorf("%s: drops %q, doubts %q", name, failed, doubts)
 		}
@@ -167,7 +183,7 @@ func BenchmarkCompare(b *testing.B) {
 		before, after := simulate(random, chances, 3, 1), simulate(random, chances, 3, 1)
 		b.Run(fmt.Sprint(cases), func(b *testing.B) {
 			for b.Loop() {
-				must(Compare(before, after, 1))
+				must(Compare(before, after))
 			}
 		})
 	}
@@ -180,7 +196,7 @@ func FuzzParseResults(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if c, err := Compare(r, r, 1); err == nil {
+		if c, err := Compare(r, r); err == nil {
 			if failed, _ := c.Ratchet(); len(failed) > 0 || c.WriteText(io.Discard) != nil {
 				t.Errorf("results are worse than themselves in %q", failed)
 			}

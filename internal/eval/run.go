@@ -26,7 +26,7 @@ type Options struct {
 	MatchJudge string
 	// Fresh discards what earlier evaluations of the same setup stored for these cases.
 	Fresh bool
-	// Progress hears of each trial as it ends, one call at a time.
+	// Progress hears of each trial as it ends, one call at a time, but not of those that a spent budget kept from starting.
 	Progress func(Trial)
 }
 
@@ -117,7 +117,7 @@ func (e *evaluation) tryAll(ctx context.Context, cases []Case) ([]Trial, error) 
 			}
 			reporting.Lock()
 			defer reporting.Unlock()
-			if e.Progress != nil && ctx.Err() == nil {
+			if e.Progress != nil && ctx.Err() == nil && trials[i].Incomplete != errSpent.Error() {
 				e.Progress(trials[i])
 			}
 			return nil

@@ -135,7 +135,11 @@ func TestOneBudgetCoversAllCases(t *testing.T) {
 			b := newBench(t, func(*model.Request) model.Reply {
 				return model.Reply{Usage: &review.Usage{InputTokens: 3000, OutputTokens: 1000}}
 			})
-			r := b.run(t.Context(), cases, Options{Jobs: 4}, flags)
+			r := b.run(t.Context(), cases, Options{Jobs: 4, Progress: func(trial Trial) {
+				if trial.Incomplete == errSpent.Error() {
+					t.Errorf("progress lists a trial that never began: %s", trial)
+				}
+			}}, flags)
 			if r.Incomplete == 0 || r.Panel.Trials == 0 || name == "money" && r.SpentUSD > 0.08 || name == "tokens" && b.calls()*4000 > 20000 {
 				t.Fatalf("%d calls spent %g, and left %d trials", b.calls(), r.SpentUSD, r.Incomplete)
 			}

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/tribunal-review/tribunal/internal/config"
 	"github.com/tribunal-review/tribunal/internal/launch"
@@ -33,7 +34,9 @@ type Setup struct {
 	Panel []string `json:"panel"`
 	Judge string   `json:"judge,omitempty"`
 	// Switches are the settings that are on, such as no_evidence.
-	Switches   []string `json:"switches,omitempty"`
+	Switches []string `json:"switches,omitempty"`
+	// Choices are further settings that shape the answers, such as "profile=terse".
+	Choices    []string `json:"choices,omitempty"`
 	Lenses     []string `json:"lenses,omitempty"`
 	MatchJudge string   `json:"match_judge,omitempty"`
 }
@@ -83,7 +86,23 @@ func newSetup(ctx context.Context, site *launch.Site) (*setup, error) {
 	lenses = slices.DeleteFunc(lenses, func(l review.Lens) bool { return l.Source == "repository" })
 	program, err := programDigest()
 	s.digest = digest(program, s.Setup, s.reviewers, identities, lenses, set.Profiles, set.FailOn, set.Paths, set.Generated, set.Include, set.Similarity)
+	// After the digest, which has the texts themselves and need not change where a folder moves.
+	s.Choices = choicesOf(set)
 	return s, err
+}
+
+func choicesOf(set *config.Settings) (choices []string) {
+	for key, value := range map[string]string{
+		"profile": set.Profile, "judge_profile": set.JudgeProfile, "lenses": strings.Join(set.Lenses, ","), "practices": set.Practices,
+		"thinking": set.Thinking,
+	} {
+		// The repository's lenses and practices are read from each case's base.
+		if value != "" && (key == "thinking" || !set.FromRepository(key)) {
+			choices = append(choices, key+"="+value)
+		}
+	}
+	slices.Sort(choices)
+	return choices
 }
 
 // pin carries over the choice of panel and stages, and no text: lenses, practices

@@ -47,7 +47,7 @@ func (s Setup) String() string {
 	if s.MatchJudge != "" {
 		parts = append(parts, "matched by "+s.MatchJudge)
 	}
-	return report.Line(strings.Join(append(parts, s.Switches...), "; "))
+	return report.Line(strings.Join(slices.Concat(parts, s.Switches, s.Choices), "; "))
 }
 
 func (t Trial) name() string { return fmt.Sprintf("%s #%d", t.Case, t.Repeat) }
@@ -159,7 +159,7 @@ func (c *Comparison) WriteText(w io.Writer) error {
 	for _, d := range c.Differences {
 		format := d.measure.format
 		signed := func(n float64) string {
-			if n < -rounding {
+			if n < -d.measure.grain-rounding {
 				return "-" + format(-n)
 			}
 			return "+" + format(math.Abs(n))
