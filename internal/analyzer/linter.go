@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tribunal-review/tribunal/internal/diff"
+	"github.com/tribunal-review/tribunal/internal/frame"
 	"github.com/tribunal-review/tribunal/internal/graph"
 	"github.com/tribunal-review/tribunal/internal/proc"
 	"github.com/tribunal-review/tribunal/internal/review"
@@ -144,7 +145,7 @@ func (l linter) run(ctx context.Context, spec proc.Spec) ([]remark, error) {
 	}
 	remarks, err := l.parse([]byte(result.Stdout))
 	if result.ExitCode > 1 || result.ExitCode == 1 && len(remarks) == 0 {
-		return nil, fmt.Errorf("exit code %d: %.300s", result.ExitCode, strings.TrimSpace(result.Stderr))
+		return nil, fmt.Errorf("exit code %d: %s", result.ExitCode, frame.ClipWords(strings.TrimSpace(result.Stderr), 300))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("its output is not the JSON that was asked for: %w", err)
@@ -158,7 +159,7 @@ func title(rule, message string) string {
 	if last := slices.IndexFunc(words, endsSentence); last >= 0 {
 		words = append(words[:last], strings.TrimSuffix(words[last], "."))
 	}
-	sentence := fmt.Sprintf("%.160s", strings.Join(words, " "))
+	sentence := frame.ClipWords(strings.Join(words, " "), 160)
 	if rule == "" {
 		return sentence
 	}

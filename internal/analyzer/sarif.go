@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tribunal-review/tribunal/internal/frame"
 	"github.com/tribunal-review/tribunal/internal/graph"
 	"github.com/tribunal-review/tribunal/internal/review"
 	"github.com/tribunal-review/tribunal/internal/snapshot"
@@ -153,7 +154,7 @@ func (run sarifRun) claims(files *changedFiles) []review.Claim {
 		message := cmp.Or(result.Message.words(rule), rule.ShortDescription.Text, "The linter reports a problem")
 		c := review.Claim{
 			Location: where, Title: title(id, message), Severity: result.severity(rule), Category: "lint",
-			Body: fmt.Sprintf("%s: %.4000s", cmp.Or(run.Tool.Driver.Name, "A linter"), message),
+			Body: cmp.Or(run.Tool.Driver.Name, "A linter") + ": " + frame.ClipWords(message, 4000),
 		}
 		if len(result.Fixes) > 0 {
 			c.Fix = result.Fixes[0].Description.Text
@@ -212,8 +213,8 @@ func keyword(text string) string { return strings.ToLower(strings.TrimSpace(text
 func (m sarifMessage) words(rule sarifRule) string {
 	var pairs []string
 	for i, argument := range m.Arguments {
-		pairs = append(pairs, fmt.Sprintf("{%d}", i), fmt.Sprintf("%.300s", argument))
+		pairs = append(pairs, fmt.Sprintf("{%d}", i), frame.ClipWords(argument, 300))
 	}
 	text := cmp.Or(m.Text, m.Markdown, rule.MessageStrings[m.ID].Text)
-	return strings.TrimSpace(strings.NewReplacer(pairs...).Replace(fmt.Sprintf("%.4000s", text)))
+	return strings.TrimSpace(strings.NewReplacer(pairs...).Replace(frame.ClipWords(text, 4000)))
 }

@@ -63,12 +63,8 @@ func newPass(st *store.Store, req Request) *Pass {
 	}
 	req.Lease = cmp.Or(req.Lease, 30*time.Second)
 	p := &Pass{req: req, store: st, snap: req.Snapshot, graph: graph.New(req.Snapshot), owner: "tribunal-" + rand.Text()}
-	p.req.Lenses = slices.Clone(req.Lenses)
-	for i, l := range p.req.Lenses {
-		if l.Source != review.Bundled {
-			p.mask(&p.req.Lenses[i].Brief)
-		}
-	}
+	// The masker may have learnt the panel's keys since the lenses were read.
+	p.req.Lenses = lens.Masked(req.Lenses, req.Masker.Mask)
 	p.ignored = sync.OnceValue(p.readIgnored)
 	p.trail = newTrail(st, p.snap)
 	p.box = tools.New(p.snap, p.graph)

@@ -198,3 +198,19 @@ func Clip(text string, most int) string {
 	}
 	return strings.ToValidUTF8(text[:most], "") + "…"
 }
+
+// ClipWords is Clip for text that is yet to be masked, and counts characters. It drops the
+// ASCII word that the cut would split: half of a secret no longer has the form by which it is known.
+func ClipWords(text string, most int) string {
+	inWord := func(r rune) bool { return ' ' < r && r < utf8.RuneSelf }
+	for at, r := range text {
+		if most--; most >= 0 {
+			continue
+		}
+		if text = text[:at]; inWord(r) {
+			text = strings.TrimRightFunc(text, inWord)
+		}
+		return strings.TrimSpace(text) + "…"
+	}
+	return text
+}

@@ -80,3 +80,13 @@ func FuzzText(f *testing.F) {
 		Restore(text)
 	})
 }
+
+func TestClipWordsSplitsNoWord(t *testing.T) {
+	for text, want := range map[string]string{
+		"key abcd": "key abcd", "key abcde": "key…", "key abcd e": "key abcd…", "abcdefghi": "…", "密钥密钥密钥密钥密": "密钥密钥密钥密钥…", "密钥abcdefg": "密钥…",
+	} {
+		if got := ClipWords(text, 8); got != want {
+			t.Errorf("ClipWords(%q) = %q, want %q", text, got, want)
+		}
+	}
+}

@@ -50,7 +50,8 @@ func (s *Site) Lenses() (lenses []review.Lens, warnings []string, err error) {
 	if sources.Practices, err = locate("practices", set.Practices); err != nil {
 		return nil, nil, err
 	}
-	return lens.Load(sources)
+	lenses, warnings, err = lens.Load(sources)
+	return lens.Masked(lenses, s.Masker().Mask), warnings, err
 }
 
 // Profiles parses the user's prompt profiles.

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tribunal-review/tribunal/internal/frame"
 	"github.com/tribunal-review/tribunal/internal/review"
 )
 
@@ -77,7 +78,7 @@ type tree struct {
 // Load returns every lens, with what it inherits folded in: the generalist, then the rest by id.
 func Load(sources Sources) (lenses []review.Lens, warnings []string, err error) {
 	t := tree{map[string]entry{}, map[string]entry{}, map[string]entry{}}
-	if err := t.add(folder{fsys: bundled, root: "bundled", source: "bundled"}.read()); err != nil {
+	if err := t.add(folder{fsys: bundled, root: "bundled", source: review.Bundled}.read()); err != nil {
 		return nil, nil, err
 	}
 	if sources.Repository != nil {
@@ -169,5 +170,23 @@ func (t tree) fold(e entry) (review.Lens, error) {
 // firstLine stands in for a missing summary.
 func firstLine(brief string) string {
 	line, _, _ := strings.Cut(brief, "\n")
-	return fmt.Sprintf("%.100s", strings.Trim(line, "#-* \t"))
+	return frame.ClipWords(strings.Trim(line, "#-* \t"), 100)
+}
+
+// Masked returns the lenses with no secret in what people wrote. A bundled lens may inherit from their families.
+func Masked(lenses []review.Lens, mask func(string) string) []review.Lens {
+	each := func(texts []string) (masked []string) {
+		for _, text := range texts {
+			masked = append(masked, mask(text))
+		}
+		return masked
+	}
+	lenses = slices.Clone(lenses)
+	for i := range lenses {
+		l := &lenses[i]
+		if l.Inherited = each(l.Inherited); l.Source != review.Bundled {
+			l.Summary, l.Brief, l.Rules = mask(l.Summary), mask(l.Brief), each(l.Rules)
+		}
+	}
+	return lenses
 }
