@@ -118,8 +118,9 @@ func (p *Pass) citation(f *review.Finding, r review.Ruling) (at review.Location,
 }
 
 // emptied reports whether a finding's code has left its file, and the file holds no code that a ruling could quote.
+// Of a file that is known only by a patch's lines, nobody can tell.
 func (p *Pass) emptied(f *review.Finding) bool {
-	if f.Anchor != review.Stale || f.Side == review.Base {
+	if f.Anchor != review.Stale || f.Side == review.Base || p.snap.Partial(review.Head, f.Path) {
 		return false
 	}
 	lines, err := p.lines(review.Head, f.Path)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tribunal-review/tribunal/internal/engine"
 	"github.com/tribunal-review/tribunal/internal/review"
+	"github.com/tribunal-review/tribunal/internal/snapshot"
 	"github.com/tribunal-review/tribunal/internal/worker"
 )
 
@@ -136,5 +137,19 @@ func TestAFindingInAnEmptiedFileCanBeResolved(t *testing.T) {
 			r.verify = ruling(review.Ruling{Ruling: review.Absent})
 			expect(t, b.run(engine.Request{}, r), review.Clean, "pay.py:1 resolved resolved")
 		}
+	}
+}
+
+func TestAPatchThatShowsOnlyCommentsHasNotEmptiedItsFile(t *testing.T) {
+	b, r := payBench(t), named("b")
+	patch := func(text string) engine.Request {
+		return engine.Request{Snapshot: b.freeze(func(o *snapshot.Options) {
+			o.Dir, o.Patch = t.TempDir(), strings.NewReader("--- a/pay.py\n+++ b/pay.py\n"+text)
+		})}
+	}
+	b.run(patch("@@ -7,0 +8 @@\n+    "+byZero.Quote+"\n"), raising("a", byZero))
+	r.verify = ruling(review.Ruling{Ruling: review.Absent})
+	if rec := b.run(patch("@@ -20,0 +21 @@\n+# a remark\n"), r); rec.Run.Verdict != review.Blocked {
+		t.Errorf("a ruling that quotes nothing made the run %s, and the finding %s", rec.Run.Verdict, rec.Findings[0].Status)
 	}
 }
