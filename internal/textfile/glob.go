@@ -35,8 +35,9 @@ func CheckGlob(glob string) error {
 	return nil
 }
 
-// MatchGlob reads a checked glob much as .gitignore does. One that matches a folder
+// MatchGlob reads a glob much as .gitignore does. One that matches a folder
 // matches all in it, one with no slash matches at any depth, and a leading slash ties it to the root.
+// One past the limits on braces matches only as a plain name, since trying it might never end.
 func MatchGlob(glob, name string) bool {
 	glob = strings.TrimSuffix(glob, "/")
 	anywhere := !strings.Contains(glob, "/")
@@ -46,13 +47,15 @@ func MatchGlob(glob, name string) bool {
 	if !mayMatch(glob, name) {
 		return false
 	}
+	groups := strings.Count(glob, "{")
+	bounded := groups <= 1 || groups <= maxGroups && combinations(glob) <= maxCombinations
 	for part := name; part != "." && part != "/"; part = path.Dir(part) {
 		subject := part
 		if anywhere {
 			subject = path.Base(part)
 		}
 		// A name such as [id].tsx is also taken as it stands.
-		if glob == part || doublestar.MatchUnvalidated(glob, subject) {
+		if glob == part || bounded && doublestar.MatchUnvalidated(glob, subject) {
 			return true
 		}
 	}

@@ -107,6 +107,8 @@ func (b *Box) search(ctx context.Context, args arguments, p *page) error {
 	switch {
 	case more || p.full:
 		p.note("more lines match: narrow the pattern or the path")
+	case len(matches) == 0 && args.badGlob() != nil:
+		return args.badGlob()
 	case len(matches) == 0 && !q.Regexp && strings.ContainsAny(args.Pattern, `|\*[^$`):
 		p.note("no line matches; the pattern was read as plain text, as regexp was not set")
 	case len(matches) == 0:
@@ -151,6 +153,7 @@ func (b *Box) list(_ context.Context, args arguments, p *page) error {
 		p.note("more files follow: narrow the path")
 	} else if p.Len() == 0 {
 		p.note("no file matches")
+		return args.badGlob()
 	}
 	return nil
 }

@@ -72,9 +72,12 @@ func (b *Box) diff(ctx context.Context, args arguments, p *page) error {
 	if args.Path == "" {
 		return errors.New("give a path: list with changed=true names the changed files")
 	}
-	p.changes(slices.DeleteFunc(slices.Clone(b.snapshot.Files), func(f *diff.File) bool {
+	files := slices.DeleteFunc(slices.Clone(b.snapshot.Files), func(f *diff.File) bool {
 		return !snapshot.Matches([]string{args.Path}, f.Path) && f.OldPath != args.Path
-	}))
+	})
+	if p.changes(files); len(files) == 0 {
+		return args.badGlob()
+	}
 	return nil
 }
 

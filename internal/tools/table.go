@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"github.com/tribunal-review/tribunal/internal/textfile"
 )
 
 type tool struct {
@@ -50,6 +52,14 @@ type arguments struct {
 	Start, End                                number
 	Regexp, Changed                           truth
 	IgnoreCase                                truth `json:"ignore_case"`
+}
+
+// badGlob explains a path that has matched nothing. It is not asked sooner, as a file's name need be no valid glob.
+func (a arguments) badGlob() error {
+	if a.Path == "" {
+		return nil
+	}
+	return textfile.CheckGlob(a.Path)
 }
 
 type (

@@ -166,3 +166,15 @@ func FuzzCall(f *testing.F) {
 		}
 	})
 }
+
+func TestAGlobPastTheLimitsIsRefusedButATemplatesFolderIsFound(t *testing.T) {
+	const folder = "{{a}}/{{b}}/{{c}}/{{d}}"
+	desk := open(t, gitrepo.Change(t, map[string]string{"a": "a\n"}, map[string]string{folder + "/x": "needle\n"})).Open(0)
+	for name, args := range map[string]string{"list": "", "search": `"pattern":"needle",`, "history": `"action":"diff",`} {
+		for path, want := range map[string]string{folder: "x", strings.Repeat("{,,,}", 30) + "?z": "error: the glob"} {
+			if got, failed := desk.Call(t.Context(), name, json.RawMessage(`{`+args+`"path":"`+path+`"}`)); !strings.Contains(got, want) || failed != (path != folder) {
+				t.Errorf("%s of %s gives %q", name, path, got)
+			}
+		}
+	}
+}
