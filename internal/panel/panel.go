@@ -148,6 +148,9 @@ func Describe(ctx context.Context, o Options) (*Lineup, error) {
 	if l.Judge, err = b.judge(ctx, l); err != nil {
 		return nil, err
 	}
+	if s := o.Settings; s.JudgeProfile != "" && s.Judge == "" {
+		l.Notices = append(l.Notices, "judge_profile is not used, as there is no judge: name one with --judge, or give reviewers that profile with --profile")
+	}
 	for _, m := range l.all() {
 		if m.ThinkingAsked != "" {
 			l.Notices = append(l.Notices, fmt.Sprintf("%s has no thinking level %s; clamped to %s", m.Name, m.ThinkingAsked, cmp.Or(m.Thinking, "its own default")))

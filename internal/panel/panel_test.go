@@ -329,3 +329,13 @@ func TestRegions(t *testing.T) {
 		t.Errorf("a regional host of OpenAI is spoken to in %s", got)
 	}
 }
+
+func TestAJudgesProfileWithNoJudgeGetsANotice(t *testing.T) {
+	for judge, noticed := range map[string]bool{"": true, "openai/gpt-5": false} {
+		o := options(t, "openai/gpt-5", "OPENAI_API_KEY=dummy-key")
+		o.Settings.Judge, o.Settings.JudgeProfile = judge, "strict"
+		if p, _ := build(t, o); strings.Contains(fmt.Sprint(p.Notices), "judge_profile") != noticed {
+			t.Errorf("with the judge %q the notices are %q", judge, p.Notices)
+		}
+	}
+}
