@@ -116,6 +116,19 @@ func TestMessages(t *testing.T) {
 	}, []bool{true, false, false, false, false, false, true, true, false})
 }
 
+func TestAMessageThatOutlivesItsRunCanBeAnswered(t *testing.T) {
+	w := newWorld(t)
+	first := w.work().run.ID
+	m := call[Message](w, w.person, "send_message", fields{"run_id": first, "text": "Why?"})
+	call[RunStatus](w, w.agent, "complete_run", fields{"run_id": first, "force": true})
+	w.repo.Write("more.go", "package shop\n")
+	w.repo.Commit("More")
+	latest := w.work().run.ID
+	equal(t, "runs pruned", must(w.Store.Prune(t.Context(), 1)).Runs, 1)
+	call[Message](w, w.agent, "answer_message", fields{"message_id": m.ID, "answer": "Because.", "usage": fields{"calls": 1}})
+	equal(t, "calls of the latest run", must(w.Store.Run(t.Context(), latest)).Answers.Calls, 1)
+}
+
 func TestNotes(t *testing.T) {
 	w := newWorld(t)
 	k := w.work()

@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -277,15 +278,26 @@ func answerMessage(ctx context.Context, c *Call, in MessageAnswer) (Message, err
 			return err
 		}
 		m.Usage = new(review.Usage(*in.Usage))
-		latest, err := c.Store.Locate(ctx, store.KindReview, m.ReviewID)
-		if runID := cmp.Or(m.RunID, latest.RunID); err == nil && runID != "" {
-			_, err = w.Amend(runID, func(r *review.Record) error {
-				r.Run.Answers.Add(*m.Usage)
-				return nil
-			})
-		}
-		return err
+		return c.addCost(ctx, w, m)
 	})
+}
+
+// addCost adds what an answer cost to its message's run. Where it names none, or that one has been pruned, the latest pays.
+func (c *Call) addCost(ctx context.Context, w store.Writer, m *Message) error {
+	latest, err := c.Store.Locate(ctx, store.KindReview, m.ReviewID)
+	if err != nil {
+		return err
+	}
+	for _, runID := range []string{m.RunID, latest.RunID} {
+		_, err := w.Amend(runID, func(r *review.Record) error {
+			r.Run.Answers.Add(*m.Usage)
+			return nil
+		})
+		if !errors.Is(err, store.ErrNotFound) {
+			return err
+		}
+	}
+	return nil
 }
 
 func (m *Message) answer(by, text string) error {
