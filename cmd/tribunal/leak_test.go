@@ -178,7 +178,13 @@ func TestNoSecretLeavesTheSnapshot(t *testing.T) {
 	flags := []string{"--models", strings.Join(panel, ","), "--agent-instructions", "--sarif-in", sarif, "--practices", "practices",
 		"--title", planted.plant("ghp_{{title}}"), "--description-file", prose, "--checks-file", prose}
 	d.review(append(flags, "--judge-command", planted.plant(": 'Authorization: Bearer {{command}}'"))...)
-	// The second run takes its choice of evidence from the store.
+	patch := d.command("--patch", "-", "--review-id", "patch", "--models", panel[0], "--json")
+	patch.Stdin = strings.NewReader(d.repo.Git("format-patch", "--stdout", "main") + "\n")
+	out, _ := patch.CombinedOutput()
+	if planted.absentFrom(t, "a patch's report", string(out)); patch.ProcessState.ExitCode() != 1 {
+		t.Errorf("the patch was not blocked: %.300s", out)
+	}
+	// This run takes its choice of evidence from the store.
 	document := d.review(append(flags, "--out", bundle, "--thinking", "low")...)
 
 	used := map[string]bool{}
