@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"bytes"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -42,5 +43,24 @@ func TestEvidenceIsChosenOnceForASnapshot(t *testing.T) {
 	b.repo.Write("rules.py", "\n"+check)
 	if recalls(engine.Request{}) {
 		t.Error("another snapshot took the stored choice")
+	}
+}
+
+func TestADiffShowsNoLineOfAnotherShardAsUnchanged(t *testing.T) {
+	t.Parallel()
+	text := func(call string) map[string]string {
+		return map[string]string{"a.go": "package a\n\nfunc F() {\n" + strings.Repeat("\t"+call+"(\"an argument that is long enough to fill a shard soon\")\n", 600) + "}\n"}
+	}
+	r := named("a")
+	newBench(t, text("step"), text("walk")).run(engine.Request{}, r)
+	unmarked, asEvidence := regexp.MustCompile(`(?m)^\d+\|\twalk`), false
+	for _, job := range r.asked(review.Find) {
+		diff, rest, _ := strings.Cut(job.Prompt.Shared, "</diff>")
+		if asEvidence = asEvidence || unmarked.MatchString(rest); unmarked.MatchString(diff) {
+			t.Fatalf("an added line stands in the diff as %q", unmarked.FindString(diff))
+		}
+	}
+	if !asEvidence {
+		t.Error("no shard was shown another's lines")
 	}
 }

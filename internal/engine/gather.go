@@ -78,7 +78,11 @@ func (p *Pass) gather(ctx context.Context, parts ...*part) error {
 				room, _ := p.room()
 				p.outline(min(room, overviewBytes))
 			}
-			pt.shared = prompt.Shared(prompt.Shard{Files: pt.Files, Evidence: pt.packet, Instructions: p.instructions(pt)})
+			divided := map[string]bool{}
+			for _, f := range pt.Files {
+				divided[f.Path] = len(p.byPath[f.Path]) > 1
+			}
+			pt.shared = prompt.Shared(prompt.Shard{Files: pt.Files, Divided: divided, Evidence: pt.packet, Instructions: p.instructions(pt)})
 			pt.sharedHash = review.Hash(pt.shared)
 			return nil
 		})

@@ -15,6 +15,8 @@ import (
 // Shard is what every lens and the verifier see of one shard.
 type Shard struct {
 	Files []*diff.File
+	// Divided holds the paths of those files of which other shards have hunks too.
+	Divided map[string]bool
 	// Evidence is nil where none was gathered.
 	Evidence *evidence.Packet
 	// Instructions are the agent instruction files that config opted in to.
@@ -38,7 +40,13 @@ func Shared(shard Shard) string {
 	for _, f := range shard.Files {
 		var own []evidence.Piece
 		own, others = takePieces(others, f)
-		writeFile(&b, f, own)
+		if shard.Divided[f.Path] {
+			// Inside the diff, what another shard's hunks add would read as unchanged.
+			writeFile(&b, f, nil)
+			writePieces(&b, own)
+		} else {
+			writeFile(&b, f, own)
+		}
 	}
 	writePieces(&b, others)
 	writeList(&b, "references in added lines", references(packet.References))
