@@ -6,30 +6,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
-
-	"github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
 
 	"github.com/tribunal-review/tribunal/internal/review"
 	"github.com/tribunal-review/tribunal/internal/worker"
 )
-
-func newOpenAI(e Endpoint) poster {
-	// NewClient would add the process's OPENAI_* variables, and send that key to any server.
-	client := openai.Client{Options: []option.RequestOption{option.WithBaseURL(e.URL), option.WithMaxRetries(0), option.WithHTTPClient(httpClient())}}
-	switch {
-	case e.Platform == Azure:
-		client.Options = append(client.Options, option.WithHeader("Api-Key", e.Key))
-	case e.Key != "":
-		client.Options = append(client.Options, option.WithAPIKey(e.Key))
-	}
-	return func(ctx context.Context, path string, body []byte, into **http.Response) error {
-		return client.Post(ctx, path, body, into)
-	}
-}
 
 // chat speaks chat completions, as every OpenAI-compatible server does.
 type chat struct {

@@ -1,8 +1,9 @@
 // Package llm streams one model call in any provider's protocol.
 //
-// The SDKs address, sign and frame each call. Bodies and events are small types of
-// our own, because the SDKs' types encode a long prompt again at each level of
-// nesting and drop fields that compatible servers need to get back.
+// The SDKs of Anthropic and Google address and sign their calls. Of OpenAI's, only the
+// stream decoder is used: its client would add a quarter to the binary, for one POST.
+// Bodies and events are small types of our own, because the SDKs' types encode a long prompt
+// again at each level of nesting and drop fields that compatible servers need to get back.
 package llm
 
 import (

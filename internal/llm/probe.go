@@ -1,12 +1,10 @@
 package llm
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -190,30 +188,4 @@ func (e Endpoint) ask(ctx context.Context, url string, question, answer any) err
 	}
 	defer func() { _ = response.Close() }()
 	return json.NewDecoder(response).Decode(answer)
-}
-
-// send makes a request to a server that has no SDK.
-func (e Endpoint) send(ctx context.Context, method, url string, value any) (io.ReadCloser, error) {
-	var (
-		payload []byte
-		err     error
-	)
-	if value != nil {
-		if payload, err = encode(value); err != nil {
-			return nil, err
-		}
-	}
-	request, err := http.NewRequestWithContext(ctx, method, url, bytes.NewReader(payload))
-	if err != nil {
-		return nil, err
-	}
-	request.Header.Set("Content-Type", "application/json")
-	if e.Key != "" {
-		request.Header.Set("Authorization", "Bearer "+e.Key)
-	}
-	response, err := httpClient().Do(request)
-	if err != nil {
-		return nil, err
-	}
-	return response.Body, nil
 }

@@ -14,8 +14,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/openai/openai-go/v3/packages/ssestream"
 )
 
 // Endpoint says where and how a provider is reached.
@@ -68,13 +66,13 @@ func New(e Endpoint) Client {
 		case Anthropic:
 			return newAnthropic(e)
 		case Responses:
-			return responses{newOpenAI(e)}, nil
+			return responses{e.post}, nil
 		case Gemini:
 			return newGemini(e)
 		case Ollama:
 			return ollama{e}, nil
 		default:
-			return chat{newOpenAI(e), e.Platform}, nil
+			return chat{e.post, e.Platform}, nil
 		}
 	})}
 }
@@ -241,29 +239,4 @@ func (b *body) Close() error {
 	defer timer.Stop()
 	_, _ = io.CopyN(io.Discard, b.ReadCloser, 1024)
 	return b.ReadCloser.Close()
-}
-
-// poster is what the Anthropic and OpenAI clients have in common.
-type poster func(ctx context.Context, path string, body []byte, into **http.Response) error
-
-// events posts a body and hands over each server-sent event until handle has seen the last.
-func (post poster) events(ctx context.Context, path string, value any, handle func(data []byte) (last bool, err error)) error {
-	payload, err := encode(value)
-	if err != nil {
-		return err
-	}
-	var response *http.Response
-	if err := post(ctx, path, payload, &response); err != nil {
-		return err
-	}
-	decoder := ssestream.NewDecoder(response)
-	defer func() { _ = decoder.Close() }()
-	for decoder.Next() {
-		if data := decoder.Event().Data; len(data) > 1 {
-			if last, err := handle(data); last || err != nil {
-				return err
-			}
-		}
-	}
-	return decoder.Err()
 }
