@@ -106,12 +106,6 @@ func (g *gathering) packet(ctx context.Context, hits *graph.Hits) (*Packet, erro
 
 	page := g.fill()
 	packet := &Packet{Pieces: page.pieces(), Unshown: page.unshown(g.sources), References: g.references()}
-	// These name definitions, and a secret can stand where a name does, as a key of a map.
-	for _, note := range g.notes.lines() {
-		packet.Notes = append(packet.Notes, g.snap.Mask(note))
-	}
-	for i := range packet.Pieces {
-		packet.Pieces[i].Why = g.snap.Mask(packet.Pieces[i].Why)
-	}
+	packet.Notes = g.notes.lines()
 	return packet, Read(ctx, g.snap, []*Packet{packet})
 }

@@ -8,12 +8,17 @@ import (
 )
 
 // Read gives the packets' pieces their masked lines. It reads each file once, however many pieces show it.
+// It also masks reasons and notes: they name definitions, and a secret can stand where a name does.
 func Read(ctx context.Context, snap *snapshot.Snapshot, packets []*Packet) error {
 	index := map[sheetKey]int{}
 	var files [][]*Piece
 	for _, packet := range packets {
+		for i, note := range packet.Notes {
+			packet.Notes[i] = snap.Mask(note)
+		}
 		for i := range packet.Pieces {
 			piece := &packet.Pieces[i]
+			piece.Why = snap.Mask(piece.Why)
 			key := sheetKey{piece.Path, piece.Side}
 			if _, known := index[key]; !known {
 				index[key], files = len(files), append(files, nil)
