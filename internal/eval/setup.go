@@ -65,6 +65,9 @@ func newSetup(ctx context.Context, site *launch.Site) (*setup, error) {
 	if len(p.Workers) == 0 && !p.AnalyzersOnly {
 		return nil, errors.New(panel.NoRoute)
 	}
+	if set.JudgeProfile != "" && p.Judge == nil && !set.NoVerify && !p.AnalyzersOnly {
+		return nil, set.Fault("judge_profile", errors.New("there is no judge, so it would not be evaluated; name one with --judge, or use --profile"))
+	}
 	s := &setup{Setup: Setup{Panel: []string{}, Lenses: set.Lens}}
 	var identities []string
 	for _, w := range p.Workers {
