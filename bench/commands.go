@@ -144,7 +144,7 @@ func timeCommands(w workload, row func(figure, format string, ours, theirs float
 	s.timePull(w)
 	s.tribunal(repeated, 0, "status", "models", "lenses", "schema", "skill show overview", "completion bash", "token list")
 	s.tribunal(once, 0, "token create ci --grant *=read", "hook install", "hook uninstall", "init --models "+benchModel)
-	s.time("serve, until it answers", repeated, s.serve)
+	s.timeServer()
 	s.tribunal(once, 0, "gc --keep 1")
 	if s.err != nil {
 		return fmt.Errorf("%s: %w", w.name, s.err)
@@ -190,23 +190,31 @@ func (s *terminal) timePull(w workload) {
 	s.time("cache save", repeated, s.run(0, *binary, "cache", "save", filepath.Join(s.home, "sealed"), "--pr", pull))
 }
 
-// serve starts a server, and stops it at its first answer.
-func (s *terminal) serve() error {
+// timeServer times the start of both kinds of server, and one call by an agent.
+func (s *terminal) timeServer() {
+	s.tribunal(repeated, 0, "mcp")
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
-		return err
+		s.Errorf("find a free port: %w", err)
+		return
 	}
-	cmd := s.command(*binary, "serve", "--listen", listener.Addr().String())
-	if err := errors.Join(listener.Close(), cmd.Start()); err != nil {
-		return err
-	}
-	defer func() { _, _ = cmd.Process.Signal(os.Interrupt), cmd.Wait() }()
-	for range 10_000 {
-		var response *http.Response
-		if response, err = http.Get("http://" + listener.Addr().String() + "/healthz"); err == nil {
-			return response.Body.Close()
+	address := listener.Addr().String()
+	cmd := s.command(*binary, "serve", "--listen", address)
+	s.time("serve, until it answers", once, func() (err error) {
+		if err := errors.Join(listener.Close(), cmd.Start()); err != nil {
+			return err
 		}
-		time.Sleep(time.Millisecond)
+		for range 10_000 {
+			var response *http.Response
+			if response, err = http.Get("http://" + address + "/healthz"); err == nil {
+				return response.Body.Close()
+			}
+			time.Sleep(time.Millisecond)
+		}
+		return err
+	})
+	s.tribunal(repeated, 0, "agent call list_reviews")
+	if cmd.Process != nil {
+		_, _ = cmd.Process.Signal(os.Interrupt), cmd.Wait()
 	}
-	return err
 }
