@@ -1,7 +1,7 @@
 // Package llm streams one model call in any provider's protocol.
 //
 // The SDKs of Anthropic and Google address and sign their calls. Of OpenAI's, only the
-// stream decoder is used: its client would add a quarter to the binary, for one POST.
+// stream decoder is used.
 // Bodies and events are small types of our own, because the SDKs' types encode a long prompt
 // again at each level of nesting and drop fields that compatible servers need to get back.
 package llm
