@@ -12,7 +12,8 @@ import (
 //go:embed migrations
 var migrations embed.FS
 
-const schemaVersion = 1
+// The migration of oldestVersion makes the schema from nothing, and each later one alters it.
+const oldestVersion, schemaVersion = 2, 2
 
 func (s *Store) migrate(ctx context.Context) error {
 	version, err := s.look(ctx).version()
@@ -31,7 +32,7 @@ func (s *Store) migrate(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		for version++; version <= schemaVersion; version++ {
+		for version = max(version+1, oldestVersion); version <= schemaVersion; version++ {
 			script, err := migrations.ReadFile(fmt.Sprintf("migrations/%d.sql", version))
 			if err != nil {
 				return err
@@ -52,6 +53,9 @@ func (t *tx) version() (int, error) {
 	version, err := value[int](t, `SELECT version FROM schema_version`)
 	if version > schemaVersion {
 		return 0, fmt.Errorf("%w (schema %d; this one reads up to %d): upgrade tribunal", ErrNewer, version, schemaVersion)
+	}
+	if err == nil && version < oldestVersion {
+		return 0, fmt.Errorf("it is from an unreleased build (schema %d; this one reads %d and later): move it aside, or name another state folder or database", version, oldestVersion)
 	}
 	return version, err
 }

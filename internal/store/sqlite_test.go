@@ -72,15 +72,18 @@ func TestFilesArePrivate(t *testing.T) {
 	}
 }
 
-func TestNewerStoreIsUntouched(t *testing.T) {
-	o := Options{Dir: t.TempDir()}
-	s := must(Open(t.Context(), o))
-	check(t, s.write(t.Context(), func(t *tx) error { return t.exec(`UPDATE schema_version SET version = 999`) }))
-	check(t, s.Close())
-	before := must(os.ReadFile(filepath.Join(o.Dir, FileName)))
-	_, err := Open(t.Context(), o)
-	is(t, err, ErrNewer)
-	equal(t, "same bytes", bytes.Equal(before, must(os.ReadFile(filepath.Join(o.Dir, FileName)))), true)
+func TestAStoreOfAnotherSchemaIsRefusedAndUntouched(t *testing.T) {
+	for version, cause := range map[int]string{999: ErrNewer.Error(), oldestVersion - 1: "unreleased build"} {
+		o := Options{Dir: t.TempDir()}
+		s := must(Open(t.Context(), o))
+		check(t, s.write(t.Context(), func(t *tx) error { return t.exec(`UPDATE schema_version SET version = ?`, version) }))
+		check(t, s.Close())
+		before := must(os.ReadFile(filepath.Join(o.Dir, FileName)))
+		if _, err := Open(t.Context(), o); err == nil || !strings.Contains(err.Error(), cause) {
+			t.Errorf("schema %d gives %v", version, err)
+		}
+		equal(t, "same bytes", bytes.Equal(before, must(os.ReadFile(filepath.Join(o.Dir, FileName)))), true)
+	}
 }
 
 func BenchmarkOpen(b *testing.B) {
