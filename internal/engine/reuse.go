@@ -37,7 +37,7 @@ func (p *Pass) stored(ctx context.Context, key string) (*review.Result, error) {
 	}
 	results, err := p.store.Results(ctx, key)
 	if err != nil {
-		return nil, err
+		return nil, storeError{err}
 	}
 	var hit *review.Result
 	for i := range results {

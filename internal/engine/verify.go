@@ -46,7 +46,7 @@ func (r *round) verify(ctx context.Context, pt *part, findings []review.Finding)
 				rulings, err := r.verifyBatch(ctx, pt, batchOf(a, findings), done)
 				var unsaved error
 				if rechecks, unsaved = r.record(context.WithoutCancel(ctx), a, rulings, err == nil); unsaved != nil {
-					return unsaved
+					return storeError{unsaved}
 				}
 				return err
 			})

@@ -15,8 +15,14 @@ import (
 	"github.com/tribunal-review/tribunal/internal/worker"
 )
 
+// storeError is a failure of the store during an assignment. The reviewer is not at fault, and driving again may mend it.
+type storeError struct{ error }
+
+func (e storeError) Unwrap() error { return e.error }
+
 // work claims an assignment, has do fill in its result, and stores that. An error
-// from do fails the assignment, not the run. It returns the assignment as it now stands.
+// from do fails the assignment, not the run, unless it is a storeError.
+// It returns the assignment as it now stands.
 func (r *round) work(ctx context.Context, a review.Assignment, do func(*store.Finished) error) (review.Assignment, error) {
 	if _, again := r.tried.LoadOrStore(a.ID, true); again || a.Status == review.Complete || a.Status == review.Skipped {
 		return a, nil
@@ -28,7 +34,8 @@ func (r *round) work(ctx context.Context, a review.Assignment, do func(*store.Fi
 	r.report(a, "")
 	done := store.Finished{Assignment: a}
 	done.Assignment.Status, done.Assignment.Reason = review.Complete, ""
-	if err := contain(func() error { return do(&done) }); errors.Is(err, errDeferred) {
+	failure := contain(func() error { return do(&done) })
+	if err := failure; errors.Is(err, errDeferred) {
 		done.Assignment.Status = review.Pending
 		r.tried.Delete(a.ID)
 		r.deferred.Store(true)
@@ -46,6 +53,9 @@ func (r *round) work(ctx context.Context, a review.Assignment, do func(*store.Fi
 		return a, fmt.Errorf("storing the result of assignment %s: %w", a.ID, err)
 	}
 	r.report(done.Assignment, "")
+	if errors.As(failure, new(storeError)) {
+		return done.Assignment, failure
+	}
 	return done.Assignment, nil
 }
 
